@@ -1,5 +1,6 @@
 add_subdirectory(abi)
-add_subdirectory(cases)
+add_subdirectory(suites)
+add_subdirectory(generating)
 add_subdirectory(importing)
 add_subdirectory(checking)
 add_subdirectory(timing)

@@ -1,7 +1,7 @@
 assay_library(reference
-  SOURCES activation.cpp elements.cpp epilogue.cpp interval.cpp parallel.cpp products.cpp
-          reference.cpp sum.cpp
+  SOURCES bounds/activation.cpp bounds/epilogue.cpp bounds/evaluator.cpp bounds/interval.cpp
+          bounds/products.cpp bounds/sum.cpp elements.cpp parallel.cpp
   PUBLIC assay::problems
   PRIVATE Threads::Threads)
 
-assay_test(reference SOURCES interval_test.cpp reference_test.cpp LIBRARIES assay::reference)
+assay_test(reference SOURCES bounds/interval_test.cpp bounds/evaluator_test.cpp LIBRARIES assay::reference)

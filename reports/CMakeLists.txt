@@ -2,18 +2,19 @@ include(page/Embed.cmake)
 embed_page(${CMAKE_CURRENT_BINARY_DIR}/page.cpp)
 
 assay_library(reports
-  SOURCES json.cpp json_parser.cpp merging.cpp naming.cpp reading.cpp record.cpp results_file.cpp
-          resuming.cpp speed.cpp speed_table.cpp statistics.cpp table.cpp tally.cpp
-          comparing/changes.cpp comparing/time_change.cpp
-          rendering/cells.cpp rendering/csv.cpp rendering/escaping.cpp rendering/history_sections.cpp
-          rendering/html.cpp rendering/junit.cpp rendering/markdown.cpp rendering/report.cpp
-          rendering/speed_sections.cpp rendering/verdict_sections.cpp
-          ${CMAKE_CURRENT_BINARY_DIR}/page.cpp
+  SOURCES ${CMAKE_CURRENT_BINARY_DIR}/page.cpp comparing/changes.cpp comparing/time_change.cpp
+          records/json.cpp records/json_parser.cpp records/merging.cpp records/naming.cpp
+          records/reading.cpp records/record.cpp records/results_file.cpp records/resuming.cpp
+          rendering/cells.cpp rendering/csv.cpp rendering/escaping.cpp
+          rendering/history_sections.cpp rendering/html.cpp rendering/junit.cpp
+          rendering/markdown.cpp rendering/report.cpp rendering/speed_sections.cpp
+          rendering/verdict_sections.cpp summaries/speed.cpp summaries/speed_table.cpp
+          summaries/statistics.cpp summaries/table.cpp summaries/tally.cpp
   PUBLIC assay::problems
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
 assay_test(reports
-  SOURCES reports_test.cpp merging_test.cpp comparing/changes_test.cpp rendering/report_test.cpp
+  SOURCES reports_test.cpp records/merging_test.cpp comparing/changes_test.cpp rendering/report_test.cpp
   LIBRARIES assay::reports)
 
 if(BUILD_TESTING AND ASSAY_CHART_JS)

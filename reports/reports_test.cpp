@@ -3,11 +3,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "reports/json.h"
-#include "reports/speed.h"
-#include "reports/speed_table.h"
-#include "reports/statistics.h"
-#include "reports/tally.h"
+#include "reports/records/json.h"
+#include "reports/summaries/speed.h"
+#include "reports/summaries/speed_table.h"
+#include "reports/summaries/statistics.h"
+#include "reports/summaries/tally.h"
 
 namespace assay {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "reports/merging.h"
-#include "reports/statistics.h"
+#include "reports/records/merging.h"
+#include "reports/summaries/statistics.h"
 
 namespace assay {
 

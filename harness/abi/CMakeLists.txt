@@ -6,4 +6,4 @@ target_include_directories(assay_plugin INTERFACE $<BUILD_INTERFACE:${CMAKE_CURR
 target_compile_features(assay_plugin INTERFACE cxx_std_17)
 
 assay_library(abi SOURCES bridge.cpp PUBLIC assay::plugin assay::problems)
-assay_test(abi SOURCES abi_test.cpp LIBRARIES assay::abi assay::cases)
+assay_test(abi SOURCES abi_test.cpp LIBRARIES assay::abi assay::suites)

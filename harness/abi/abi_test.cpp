@@ -6,7 +6,7 @@
 
 #include "assay/plugin.hpp"
 #include "harness/abi/bridge.h"
-#include "harness/cases/suite.h"
+#include "harness/suites/suite.h"
 #include "problems/ops/signature.h"
 
 namespace assay {

@@ -1,11 +1,13 @@
 assay_library(checking
-  SOURCES answers.cpp bank.cpp check.cpp companion.cpp data_set_file.cpp device.cpp fills.cpp
-          guarded_call.cpp guarded_call_x86_64.S judge.cpp palette.cpp pattern.cpp plan.cpp
-          projection.cpp regime.cpp region.cpp rival_rules.cpp rotation.cpp runs.cpp sample.cpp
-          tensor_buffer.cpp tensor_data.cpp timed_plan.cpp
+  SOURCES backend_plan.cpp check.cpp data/data_set_file.cpp data/fills.cpp data/runs.cpp
+          data/tensor_data.cpp data/value_set.cpp guards/call_memory.cpp guards/companion.cpp
+          guards/device.cpp guards/guarded_call.cpp guards/guarded_call_x86_64.S guards/region.cpp
+          guards/rotation.cpp guards/tensor_buffer.cpp judging/answers.cpp judging/judge.cpp
+          judging/pattern.cpp judging/projection.cpp judging/rival_rules.cpp judging/sample.cpp
+          regime.cpp timed_plan.cpp
   PUBLIC assay::plugin assay::problems
-  PRIVATE assay::abi assay::cases assay::reference fmt::fmt Threads::Threads)
+  PRIVATE assay::abi assay::suites assay::reference fmt::fmt Threads::Threads)
 
 assay_test(checking
   SOURCES check_test.cpp
-  LIBRARIES assay::checking assay::abi assay::cases assay::reference)
+  LIBRARIES assay::checking assay::abi assay::generating assay::reference)

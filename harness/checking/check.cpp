@@ -6,15 +6,15 @@
 #include <cfenv>
 #include <optional>
 
-#include "harness/checking/answers.h"
-#include "harness/checking/bank.h"
-#include "harness/checking/companion.h"
-#include "harness/checking/data_set_file.h"
+#include "harness/checking/backend_plan.h"
+#include "harness/checking/data/data_set_file.h"
 #include "harness/checking/finding.h"
-#include "harness/checking/judge.h"
-#include "harness/checking/pattern.h"
-#include "harness/checking/plan.h"
-#include "harness/checking/rival_rules.h"
+#include "harness/checking/guards/call_memory.h"
+#include "harness/checking/guards/companion.h"
+#include "harness/checking/judging/answers.h"
+#include "harness/checking/judging/judge.h"
+#include "harness/checking/judging/pattern.h"
+#include "harness/checking/judging/rival_rules.h"
 
 namespace assay::checking {
 namespace {
@@ -25,19 +25,19 @@ constexpr Index kLargestCopy = 1 << 22;  // Elements. A larger output is remembe
 // A call's outputs, to compare a later call with.
 class Snapshot {
  public:
-  explicit Snapshot(const Bank& bank) : hash_(bank.hash_of_outputs()) {
-    for (const std::size_t i : bank.outputs()) {
-      const TensorSpec& spec = bank.tensor(i).spec();
+  explicit Snapshot(const CallMemory& memory) : hash_(memory.hash_of_outputs()) {
+    for (const std::size_t i : memory.outputs()) {
+      const TensorSpec& spec = memory.tensor(i).spec();
       if (element_count(spec.view) > kLargestCopy) break;
-      copies_.push_back(gather(spec.name, spec, bank.tensor(i).data()));
+      copies_.push_back(gather(spec.name, spec, memory.tensor(i).data()));
     }
   }
 
-  bool matches(const Bank& bank) const { return bank.hash_of_outputs() == hash_; }
+  bool matches(const CallMemory& memory) const { return memory.hash_of_outputs() == hash_; }
 
-  std::string difference(const Bank& bank) const {
+  std::string difference(const CallMemory& memory) const {
     for (std::size_t i = 0; i < copies_.size(); ++i) {
-      const TensorBuffer& output = bank.tensor(bank.outputs()[i]);
+      const TensorBuffer& output = memory.tensor(memory.outputs()[i]);
       const TensorSpec& spec = output.spec();
       for (Index position = 0; position < element_count(spec.view); ++position) {
         const std::uint32_t before = load_code(spec.type, copies_[i].bytes.data(), position);
@@ -59,7 +59,7 @@ class Snapshot {
 // Everything that happens between `create` and `destroy`.
 class Examination {
  public:
-  Examination(const Plan& plan, const Problem& problem, const CheckOptions& options,
+  Examination(const BackendPlan& plan, const Problem& problem, const CheckOptions& options,
               std::span<const std::byte> expectation)
       : plan_(plan),
         problem_(problem),
@@ -68,13 +68,13 @@ class Examination {
         answers_(problem, specs_, options.source, plan.info().behaviours,
                  options.rule == Rule::assay ? expectation : std::span<const std::byte>()),
         judge_(problem, specs_, options.source.seed),
-        first_{.bank{specs_, plan.info(), plan.device(), options.rule != Rule::assay}} {}
+        first_{.memory{specs_, plan.info(), plan.device(), options.rule != Rule::assay}} {}
 
   void run() {
     if (options_.rule != Rule::assay) return run_rival_rule();
     for (const Round& round : rounds_for(problem_, specs_, !options_.source.file.empty())) {
       if (round.beside_last) {
-        second_ = std::unique_ptr<Call>(new Call{.bank{specs_, plan_.info(), first_.bank}});
+        second_ = std::unique_ptr<Call>(new Call{.memory{specs_, plan_.info(), first_.memory}});
         run_round(*second_, round, Poison::number);
         run_concurrently();
       } else {
@@ -90,18 +90,18 @@ class Examination {
   }
 
   void dump(const std::string& file) const {
-    const Bank& bank = latest_->bank;
+    const CallMemory& memory = latest_->memory;
     std::vector<StoredTensor> outputs;
-    for (const std::size_t i : bank.outputs()) {
-      outputs.push_back(gather(specs_[i].name, specs_[i], bank.tensor(i).data()));
+    for (const std::size_t i : memory.outputs()) {
+      outputs.push_back(gather(specs_[i].name, specs_[i], memory.tensor(i).data()));
     }
-    write_data_set(problem_, specs_, bank.data(), std::move(outputs), file);
+    write_data_set(problem_, specs_, memory.data(), std::move(outputs), file);
   }
 
  private:
-  // A bank, and what is known of the last round that ran on it.
+  // A call's memory, and what is known of the last round that ran on it.
   struct Call {
-    Bank bank;
+    CallMemory memory;
     Round round;
     const std::vector<Answer>* answers = nullptr;
     std::optional<Snapshot> outputs;
@@ -115,64 +115,65 @@ class Examination {
     latest_ = &call;
     call.round = round;
     call.outputs.reset();
-    call.bank.load(answers_.data(round.fill), round.placement, poison);
+    call.memory.load(answers_.data(round.fill), round.placement, poison);
     if (round.beside_last) return;
     announce(name(round.placement));
-    plan_.prepare(call.bank.call_to_prepare());
-    if (call.bank.stream() != nullptr) call.bank.stream()->wait();
+    plan_.prepare(call.memory.call_to_prepare());
+    if (call.memory.stream() != nullptr) call.memory.stream()->wait();
     announce("judge");
-    call.bank.seal_packed();
-    call.bank.poison_workspace(poison);  // Nothing that `prepare` left there may be relied on.
+    call.memory.seal_packed();
+    call.memory.poison_workspace(poison);  // Nothing that `prepare` left there may be relied on.
   }
 
   void run_once(const Call& call) const {
     announce(name(call.round.placement));
-    plan_.run(call.bank.call_to_run());
-    call.bank.collect();
+    plan_.run(call.memory.call_to_run());
+    call.memory.collect();
     announce("judge");
   }
 
   void run_round(Call& call, const Round& round, Poison poison) {
     load(call, round, poison);
     run_once(call);
-    call.bank.require_intact();
-    call.answers = &answers_.of(round, call.bank.data());
-    judge_.require_right(call.bank, round.fill, *call.answers);
+    call.memory.require_intact();
+    call.answers = &answers_.of(round, call.memory.data());
+    judge_.require_right(call.memory, round.fill, *call.answers);
   }
 
   void require_still_right(const Call& call, std::string_view check) const {
     for (std::size_t i = 0; i < call.answers->size(); ++i) {
-      require_within(problem_, call.bank.tensor(call.bank.outputs()[i]), (*call.answers)[i], check);
+      require_within(problem_, call.memory.tensor(call.memory.outputs()[i]), (*call.answers)[i],
+                     check);
     }
   }
 
   void require_same(const Call& call, std::string_view when) const {
-    if (!problem_.deterministic || call.outputs->matches(call.bank)) return;
+    if (!problem_.deterministic || call.outputs->matches(call.memory)) return;
     throw Finding("repeat", fmt::format("the same call gave another result {}: {}", when,
-                                        call.outputs->difference(call.bank)));
+                                        call.outputs->difference(call.memory)));
   }
 
   void repeat(Poison poison) {
-    if (!first_.outputs) first_.outputs.emplace(first_.bank);
-    first_.bank.reset(poison);
+    if (!first_.outputs) first_.outputs.emplace(first_.memory);
+    first_.memory.reset(poison);
     run_once(first_);
-    if (!first_.outputs->matches(first_.bank)) require_still_right(first_, "repeat");
+    if (!first_.outputs->matches(first_.memory)) require_still_right(first_, "repeat");
     require_same(first_, "when repeated");
   }
 
   void run_concurrently() {
     const std::array calls = {&first_, second_.get()};
     for (Call* call : calls) {
-      if (!call->outputs) call->outputs.emplace(call->bank);
-      call->bank.reset(Poison::nan);
+      if (!call->outputs) call->outputs.emplace(call->memory);
+      call->memory.reset(Poison::nan);
     }
     // Each thread stops at a result that differs, which leaves it there to be judged.
     const auto keep_calling = [&](Call& call) {
       for (int i = 0; i < kConcurrentCalls; ++i) {
-        if (i > 0) call.bank.reset(Poison::nan);
-        plan_.run(call.bank.call_to_run());
-        call.bank.collect();
-        if (!call.outputs->matches(call.bank)) return;
+        if (i > 0) call.memory.reset(Poison::nan);
+        plan_.run(call.memory.call_to_run());
+        call.memory.collect();
+        if (!call.outputs->matches(call.memory)) return;
       }
     };
     announce("concurrent");
@@ -180,8 +181,8 @@ class Examination {
     announce("judge");
     for (Call* call : calls) {
       latest_ = call;
-      call->bank.require_intact();
-      if (call->outputs->matches(call->bank)) continue;
+      call->memory.require_intact();
+      if (call->outputs->matches(call->memory)) continue;
       try {
         require_still_right(*call, "concurrent");
       } catch (const Finding& finding) {
@@ -195,7 +196,7 @@ class Examination {
 
   void run_rival_rule() {
     const Round round = rival_round(options_.rule, specs_);
-    const Bank& bank = first_.bank;
+    const CallMemory& memory = first_.memory;
     const auto ignoring_registers = [](const auto& call) {
       try {
         call();
@@ -206,13 +207,13 @@ class Examination {
     ignoring_registers([&] { load(first_, round, Poison::zeros); });
     ignoring_registers([&] { run_once(first_); });
     announce("judge");
-    const std::vector<Answer>& answers = answers_.of(round, bank.data());
+    const std::vector<Answer>& answers = answers_.of(round, memory.data());
     for (std::size_t i = 0; i < answers.size(); ++i) {
-      apply_rival_rule(options_.rule, problem_, bank.tensor(bank.outputs()[i]), answers[i]);
+      apply_rival_rule(options_.rule, problem_, memory.tensor(memory.outputs()[i]), answers[i]);
     }
   }
 
-  const Plan& plan_;
+  const BackendPlan& plan_;
   const Problem& problem_;
   const CheckOptions& options_;
   Signature specs_;
@@ -259,7 +260,7 @@ Verdict check(const AssayBackend& backend, const Problem& problem, const CheckOp
     if (options.progress) options.progress(step);
   };
   Verdict verdict;
-  std::optional<checking::Plan> plan;
+  std::optional<checking::BackendPlan> plan;
   announce("create");
   checking::record_outcome(
       verdict, [&] { plan.emplace(backend, problem, options.plan, options.source.file); });

@@ -14,12 +14,12 @@
 
 #include "assay/plugin.hpp"
 #include "harness/abi/bridge.h"
-#include "harness/cases/data_file.h"
-#include "harness/cases/generators.h"
-#include "harness/cases/suite.h"
-#include "harness/cases/testing.h"
 #include "harness/checking/timed_plan.h"
-#include "reference/reference.h"
+#include "harness/generating/generators.h"
+#include "harness/suites/data_file.h"
+#include "harness/suites/suite.h"
+#include "harness/suites/testing.h"
+#include "reference/bounds/evaluator.h"
 
 namespace assay {
 namespace {

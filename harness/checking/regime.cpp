@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "harness/checking/expectation.h"
-#include "harness/checking/projection.h"
-#include "harness/checking/tensor_buffer.h"
+#include "harness/checking/guards/tensor_buffer.h"
+#include "harness/checking/judging/projection.h"
 
 namespace assay::checking {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "harness/checking/fills.h"
-#include "harness/checking/region.h"
+#include "harness/checking/data/fills.h"
+#include "harness/checking/guards/region.h"
 
 namespace assay::checking {
 

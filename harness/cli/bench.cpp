@@ -13,8 +13,8 @@
 #include "harness/running/machine.h"
 #include "harness/timing/peaks.h"
 #include "problems/ops/scalars.h"
-#include "reports/speed_table.h"
-#include "reports/table.h"
+#include "reports/summaries/speed_table.h"
+#include "reports/summaries/table.h"
 
 namespace assay {
 namespace {

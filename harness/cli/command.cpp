@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "harness/cases/input_error.h"
+#include "harness/suites/input_error.h"
 
 namespace assay {
 

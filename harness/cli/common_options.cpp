@@ -7,9 +7,9 @@
 #include <cmath>
 #include <filesystem>
 
-#include "harness/cases/dealing.h"
 #include "harness/cli/fingerprint.h"
 #include "harness/cli/installation.h"
+#include "harness/suites/shard_assignment.h"
 #include "problems/ops/scalars.h"
 
 namespace assay {
@@ -173,7 +173,7 @@ void refuse_to_overwrite(const CommonOptions& options, const std::string& input)
 std::vector<std::size_t> shard_indices(const std::vector<Case>& cases, const Shard& shard) {
   std::vector<double> costs;
   for (const Case& subject : cases) costs.push_back(checking_cost(subject.problem));
-  return deal(costs, shard.number - 1, shard.count);
+  return assign_to_shard(costs, shard.number - 1, shard.count);
 }
 
 Share select_share(const CommonOptions& options) {

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "harness/cases/suite.h"
 #include "harness/cli/command.h"
 #include "harness/running/runner.h"
+#include "harness/suites/suite.h"
 
 namespace assay {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <memory>
 
-#include "harness/cases/input_error.h"
 #include "harness/cli/regression.h"
+#include "harness/suites/input_error.h"
 
 namespace assay {
 namespace {

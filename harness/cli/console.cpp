@@ -9,7 +9,7 @@
 #include <string>
 #include <utility>
 
-#include "harness/cases/input_error.h"
+#include "harness/suites/input_error.h"
 
 namespace assay {
 namespace {

@@ -12,7 +12,7 @@
 #include "harness/running/jobs.h"
 #include "harness/sweeping/fault_hunt.h"
 #include "problems/ops/fields.h"
-#include "reports/table.h"
+#include "reports/summaries/table.h"
 
 namespace assay {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "harness/cases/ranges.h"
 #include "harness/cli/common_options.h"
+#include "harness/suites/ranges.h"
 
 namespace assay {
 

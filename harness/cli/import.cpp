@@ -7,10 +7,10 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "harness/cases/suite_limits.h"
 #include "harness/cli/command.h"
 #include "harness/importing/import_limits.h"
 #include "harness/importing/suite_writer.h"
+#include "harness/suites/suite_limits.h"
 #include "problems/ops/scalars.h"
 
 namespace assay {

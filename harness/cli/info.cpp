@@ -7,7 +7,7 @@
 #include "harness/cli/installation.h"
 #include "harness/running/machine.h"
 #include "harness/running/plugin_files.h"
-#include "reports/table.h"
+#include "reports/summaries/table.h"
 
 namespace assay {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/record.h"
+#include "reports/records/record.h"
 
 namespace assay {
 

@@ -7,7 +7,7 @@
 #include "harness/cli/output.h"
 #include "harness/running/case_record.h"
 #include "problems/ops/fields.h"
-#include "reports/json.h"
+#include "reports/records/json.h"
 
 namespace assay {
 namespace {

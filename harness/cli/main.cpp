@@ -4,14 +4,14 @@
 #include <csignal>
 #include <cstdio>
 
-#include "harness/cases/input_error.h"
 #include "harness/cli/command.h"
 #include "harness/cli/installation.h"
 #include "harness/running/interrupt.h"
 #include "harness/running/runner.h"
+#include "harness/suites/input_error.h"
 #include "optimized/tuning/database.h"
 #include "problems/ops/fields.h"
-#include "reports/reading.h"
+#include "reports/records/reading.h"
 
 namespace assay {
 namespace {

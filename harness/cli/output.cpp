@@ -13,9 +13,9 @@
 #include "harness/cli/installation.h"
 #include "harness/running/interrupt.h"
 #include "harness/running/replay.h"
-#include "reports/results_file.h"
-#include "reports/resuming.h"
-#include "reports/tally.h"
+#include "reports/records/results_file.h"
+#include "reports/records/resuming.h"
+#include "reports/summaries/tally.h"
 
 namespace assay {
 namespace {

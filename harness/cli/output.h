@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "harness/cli/common_options.h"
-#include "reports/record.h"
+#include "reports/records/record.h"
 
 namespace assay {
 

@@ -5,9 +5,9 @@
 #include <charconv>
 #include <map>
 
-#include "harness/cases/input_error.h"
-#include "reports/naming.h"
-#include "reports/table.h"
+#include "harness/suites/input_error.h"
+#include "reports/records/naming.h"
+#include "reports/summaries/table.h"
 
 namespace assay {
 namespace {

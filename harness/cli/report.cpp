@@ -8,9 +8,9 @@
 #include <filesystem>
 #include <memory>
 
-#include "harness/cases/files.h"
-#include "harness/cases/input_error.h"
 #include "harness/cli/command.h"
+#include "harness/suites/files.h"
+#include "harness/suites/input_error.h"
 #include "problems/ops/scalars.h"
 #include "reports/rendering/formats.h"
 

@@ -4,11 +4,11 @@
 #include <memory>
 #include <set>
 
-#include "harness/cases/generators.h"
 #include "harness/cli/common_options.h"
 #include "harness/cli/fingerprint.h"
 #include "harness/cli/installation.h"
 #include "harness/cli/output.h"
+#include "harness/generating/generators.h"
 #include "harness/running/interrupt.h"
 #include "harness/running/jobs.h"
 #include "harness/sweeping/coverage.h"
@@ -17,7 +17,7 @@
 #include "harness/sweeping/shards.h"
 #include "harness/timing/stopwatch.h"
 #include "problems/ops/fields.h"
-#include "reports/table.h"
+#include "reports/summaries/table.h"
 
 namespace assay {
 namespace {

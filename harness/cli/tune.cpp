@@ -16,7 +16,7 @@
 #include "optimized/tuning/database.h"
 #include "problems/ops/fields.h"
 #include "problems/ops/signature.h"
-#include "reports/table.h"
+#include "reports/summaries/table.h"
 
 namespace assay {
 namespace {

@@ -8,13 +8,13 @@
 #include <map>
 #include <sstream>
 
-#include "harness/cases/suite.h"
 #include "harness/importing/export.h"
 #include "harness/importing/import.h"
 #include "harness/importing/suite_writer.h"
+#include "harness/suites/suite.h"
 #include "optimized/tuning/database.h"
 #include "problems/ops/testing.h"
-#include "reports/reading.h"
+#include "reports/records/reading.h"
 
 namespace assay {
 namespace {

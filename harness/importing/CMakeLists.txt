@@ -1,16 +1,15 @@
 assay_library(importing
-  SOURCES collection.cpp command_line.cpp draft.cpp import.cpp lines.cpp log.cpp matrix_product.cpp
-          suite_writer.cpp
-          benchdnn.cpp benchdnn_options.cpp onednn_attributes.cpp onednn_descriptor.cpp
-          onednn_primitive.cpp onednn_verbose.cpp
-          ck.cpp miopen.cpp rocblas.cpp rocblas_yaml.cpp
-          onnx.cpp onnx_graph.cpp onnx_operators.cpp onnx_shapes.cpp
-          benchdnn_export.cpp miopen_export.cpp
-  PUBLIC assay::cases
+  SOURCES collection.cpp draft.cpp import.cpp matrix_product.cpp onednn/attributes.cpp
+          onednn/benchdnn.cpp onednn/benchdnn_export.cpp onednn/benchdnn_options.cpp
+          onednn/descriptor.cpp onednn/primitive.cpp onednn/verbose.cpp onnx/graph.cpp onnx/onnx.cpp
+          onnx/operators.cpp onnx/shapes.cpp rocm/ck.cpp rocm/miopen.cpp rocm/miopen_export.cpp
+          rocm/rocblas.cpp rocm/rocblas_yaml.cpp suite_writer.cpp text/command_line.cpp
+          text/lines.cpp text/log.cpp
+  PUBLIC assay::suites
   PRIVATE fmt::fmt onnx)
 
 # Each distinct line is read once, so more optimisation would cost more time than it saves.
 target_compile_options(assay_importing PRIVATE $<$<CONFIG:Release>:-O1>)
 
-assay_test(importing SOURCES formats_test.cpp import_test.cpp onnx_test.cpp
+assay_test(importing SOURCES formats_test.cpp import_test.cpp onnx/onnx_test.cpp
            LIBRARIES assay::importing onnx)

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "harness/cases/suite_limits.h"
+#include "harness/suites/suite_limits.h"
 #include "problems/ops/fields.h"
 
 namespace assay::importing {

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "harness/cases/input_error.h"
 #include "harness/importing/draft.h"
+#include "harness/suites/input_error.h"
 #include "problems/ops/problem.h"
 
 namespace assay::importing {

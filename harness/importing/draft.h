@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "harness/cases/data_file.h"
+#include "harness/suites/data_file.h"
 #include "problems/ops/value.h"
 
 namespace assay::importing {

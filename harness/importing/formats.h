@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "harness/importing/collection.h"
-#include "harness/importing/lines.h"
-#include "harness/importing/log.h"
+#include "harness/importing/text/lines.h"
+#include "harness/importing/text/log.h"
 
 namespace assay::importing {
 

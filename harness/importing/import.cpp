@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "harness/importing/onednn_descriptor.h"
+#include "harness/importing/onednn/descriptor.h"
 #include "problems/ops/scalars.h"
 
 namespace assay::importing {

@@ -1,10 +1,10 @@
 // What all formats share: encodings, errors, limits, the suite written, and the way back.
 #include <gtest/gtest.h>
 
-#include "harness/cases/suite.h"
 #include "harness/importing/export.h"
 #include "harness/importing/suite_writer.h"
 #include "harness/importing/testing.h"
+#include "harness/suites/suite.h"
 
 namespace assay::importing {
 namespace {

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "harness/cases/files.h"
+#include "harness/suites/files.h"
 #include "problems/ops/fields.h"
 
 namespace assay::importing {

@@ -1,7 +1,7 @@
 assay_library(running
   SOURCES benchmark.cpp case_record.cpp heats.cpp interrupt.cpp jobs.cpp loader.cpp machine.cpp
           memory_budget.cpp plugin_files.cpp replay.cpp runner.cpp tuner.cpp worker.cpp
-  PUBLIC assay::cases assay::checking assay::reports assay::timing
+  PUBLIC assay::suites assay::checking assay::reports assay::timing
   PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 
 add_executable(assay_worker worker_main.cpp)

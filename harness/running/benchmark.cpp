@@ -5,7 +5,7 @@
 #include "harness/running/case_record.h"
 #include "harness/running/memory_budget.h"
 #include "problems/ops/signature.h"
-#include "reports/statistics.h"
+#include "reports/summaries/statistics.h"
 
 namespace assay {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "harness/running/replay.h"
 #include "problems/ops/fields.h"
-#include "reports/table.h"
+#include "reports/summaries/table.h"
 
 namespace assay {
 namespace {

@@ -1,6 +1,6 @@
 #include "harness/running/heats.h"
 
-#include "reports/statistics.h"
+#include "reports/summaries/statistics.h"
 
 namespace assay {
 namespace {

@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "harness/cases/case.h"
 #include "harness/checking/check.h"
+#include "harness/suites/case.h"
 #include "harness/timing/sampling.h"
-#include "reports/record.h"
+#include "reports/records/record.h"
 
 namespace assay {
 

@@ -4,7 +4,7 @@
 
 #include "harness/running/case_record.h"
 #include "harness/timing/stopwatch.h"
-#include "reports/statistics.h"
+#include "reports/summaries/statistics.h"
 
 namespace assay {
 namespace {

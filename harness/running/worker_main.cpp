@@ -14,7 +14,7 @@
 #include <utility>
 
 #include "harness/abi/bridge.h"
-#include "harness/checking/device.h"
+#include "harness/checking/guards/device.h"
 #include "harness/checking/timed_plan.h"
 #include "harness/running/loader.h"
 #include "harness/running/protocol.h"

@@ -1,6 +1,6 @@
 assay_library(sweeping
   SOURCES coverage.cpp failures.cpp fault_hunt.cpp regressions.cpp shards.cpp shrink.cpp trial.cpp
-  PUBLIC assay::cases assay::running
+  PUBLIC assay::generating assay::running
   PRIVATE assay::faulty fmt::fmt)
 
 if(BUILD_TESTING AND TARGET plugin_faulty)

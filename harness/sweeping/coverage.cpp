@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "harness/cases/keys.h"
+#include "harness/suites/keys.h"
 #include "problems/ops/signature.h"
 
 namespace assay {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "harness/cases/shrinking.h"
+#include "harness/generating/shrinking.h"
 #include "harness/sweeping/shrink.h"
 #include "problems/ops/fields.h"
 

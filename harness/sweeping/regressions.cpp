@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "harness/cases/files.h"
-#include "harness/cases/suite.h"
-#include "harness/cases/suite_limits.h"
-#include "harness/cases/yaml.h"
+#include "harness/suites/files.h"
+#include "harness/suites/suite.h"
+#include "harness/suites/suite_limits.h"
+#include "harness/suites/yaml.h"
 #include "problems/ops/fields.h"
 
 namespace assay {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "harness/cases/dealing.h"
-#include "harness/cases/generators.h"
+#include "harness/generating/generators.h"
+#include "harness/suites/shard_assignment.h"
 
 namespace assay {
 namespace {
@@ -46,7 +46,7 @@ const std::vector<Index>& SweepShard::share_of(Index block) {
   // The first hand gets the costliest case, so it goes round.
   std::vector<Index> numbers;
   for (const std::size_t place :
-       deal(costs, (shard_ + block) % shard_count_, shard_count_, kCasesInAShare)) {
+       assign_to_shard(costs, (shard_ + block) % shard_count_, shard_count_, kCasesInAShare)) {
     numbers.push_back(first + static_cast<Index>(place));
   }
   if (recent_.size() == kBlocksKept) recent_.erase(recent_.begin());

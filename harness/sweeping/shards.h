@@ -1,5 +1,5 @@
-// Which of a sweep's cases belong to one shard. A sweep may have no end, so the cases are dealt in
-// blocks: within each, every shard gets as many cases as the others, and about as much work.
+// Which of a sweep's cases belong to one shard. A sweep may have no end, so the cases are assigned
+// in blocks: within each, every shard gets as many cases as the others, and about as much work.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@
 #include <mutex>
 #include <vector>
 
-#include "harness/cases/ranges.h"
+#include "harness/suites/ranges.h"
 
 namespace assay {
 

@@ -5,19 +5,19 @@
 #include <algorithm>
 #include <numeric>
 
-#include "harness/cases/dealing.h"
-#include "harness/cases/generators.h"
+#include "harness/generating/generators.h"
+#include "harness/suites/shard_assignment.h"
 
 namespace assay {
 namespace {
 
-TEST(Dealing, EvensOutTheCostWithinTheLimitOfAHand) {
+TEST(ShardAssignment, EvensOutTheCostWithinTheLimitOfAShard) {
   using Places = std::vector<std::size_t>;
   const std::vector<double> costs = {1, 9, 2, 3, 1, 2};
-  EXPECT_EQ(deal(costs, 0, 2), (Places{1}));
-  EXPECT_EQ(deal(costs, 1, 2), (Places{0, 2, 3, 4, 5}));
-  EXPECT_EQ(deal(costs, 0, 2, 3), (Places{0, 1, 4}));
-  EXPECT_EQ(deal(costs, 7, 9), Places{});
+  EXPECT_EQ(assign_to_shard(costs, 0, 2), (Places{1}));
+  EXPECT_EQ(assign_to_shard(costs, 1, 2), (Places{0, 2, 3, 4, 5}));
+  EXPECT_EQ(assign_to_shard(costs, 0, 2, 3), (Places{0, 1, 4}));
+  EXPECT_EQ(assign_to_shard(costs, 7, 9), Places{});
 }
 
 TEST(SweepShard, ShardsHoldEachCaseOnceAndLikeAmountsOfWork) {

@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "harness/cases/shrinking.h"
+#include "harness/generating/shrinking.h"
 #include "problems/ops/fields.h"
 
 namespace assay {

@@ -2,9 +2,9 @@
 #include <gmock/gmock.h>
 #include <sys/wait.h>
 
-#include "harness/cases/suite.h"
-#include "harness/cases/testing.h"
 #include "harness/running/replay.h"
+#include "harness/suites/suite.h"
+#include "harness/suites/testing.h"
 #include "harness/sweeping/failures.h"
 #include "harness/sweeping/regressions.h"
 #include "harness/sweeping/shrink.h"

@@ -5,7 +5,7 @@
 #include <iterator>
 #include <map>
 
-#include "harness/cases/generators.h"
+#include "harness/generating/generators.h"
 
 namespace assay {
 namespace {

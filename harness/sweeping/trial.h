@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "harness/cases/ranges.h"
 #include "harness/running/runner.h"
+#include "harness/suites/ranges.h"
 
 namespace assay {
 

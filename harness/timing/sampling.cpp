@@ -6,7 +6,7 @@
 #include "harness/timing/cache.h"
 #include "harness/timing/stopwatch.h"
 #include "harness/timing/threads.h"
-#include "reports/statistics.h"
+#include "reports/summaries/statistics.h"
 
 namespace assay {
 namespace {

@@ -9,8 +9,8 @@
 #include <set>
 #include <unordered_map>
 
-#include "reports/naming.h"
-#include "reports/table.h"
+#include "reports/records/naming.h"
+#include "reports/summaries/table.h"
 
 namespace assay {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "reports/comparing/time_change.h"
-#include "reports/merging.h"
+#include "reports/records/merging.h"
 
 namespace assay {
 

@@ -7,7 +7,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "reports/statistics.h"
+#include "reports/summaries/statistics.h"
 
 namespace assay {
 namespace {

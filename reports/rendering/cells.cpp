@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "reports/rendering/sections.h"
-#include "reports/table.h"
+#include "reports/summaries/table.h"
 
 namespace assay {
 

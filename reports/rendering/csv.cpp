@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "reports/naming.h"
+#include "reports/records/naming.h"
 #include "reports/rendering/escaping.h"
 #include "reports/rendering/formats.h"
 

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <map>
 
-#include "reports/naming.h"
+#include "reports/records/naming.h"
 #include "reports/rendering/sections.h"
-#include "reports/tally.h"
+#include "reports/summaries/tally.h"
 
 namespace assay {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "reports/naming.h"
+#include "reports/records/naming.h"
 #include "reports/rendering/escaping.h"
 #include "reports/rendering/formats.h"
 

@@ -6,9 +6,9 @@
 #include <array>
 #include <unordered_set>
 
-#include "reports/naming.h"
+#include "reports/records/naming.h"
 #include "reports/rendering/sections.h"
-#include "reports/tally.h"
+#include "reports/summaries/tally.h"
 
 namespace assay {
 namespace {

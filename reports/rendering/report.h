@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "reports/comparing/changes.h"
-#include "reports/merging.h"
+#include "reports/records/merging.h"
 
 namespace assay {
 

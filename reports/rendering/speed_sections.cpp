@@ -5,10 +5,10 @@
 #include <cmath>
 #include <map>
 
-#include "reports/naming.h"
+#include "reports/records/naming.h"
 #include "reports/rendering/sections.h"
-#include "reports/speed.h"
-#include "reports/table.h"
+#include "reports/summaries/speed.h"
+#include "reports/summaries/table.h"
 
 namespace assay {
 namespace {

@@ -5,9 +5,9 @@
 #include <map>
 #include <set>
 
-#include "reports/naming.h"
+#include "reports/records/naming.h"
 #include "reports/rendering/sections.h"
-#include "reports/tally.h"
+#include "reports/summaries/tally.h"
 
 namespace assay {
 namespace {

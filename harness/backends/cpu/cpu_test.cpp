@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/cases/generators.h"
 #include "harness/checking/check.h"
+#include "harness/generating/generators.h"
 #include "optimized/cpu/planner.h"
 #include "problems/ops/signature.h"
 #include "problems/ops/testing.h"

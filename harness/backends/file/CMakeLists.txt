@@ -1,1 +1,1 @@
-assay_plugin(file SOURCES backend.cpp LIBRARIES assay::abi assay::cases)
+assay_plugin(file SOURCES backend.cpp LIBRARIES assay::abi assay::suites)

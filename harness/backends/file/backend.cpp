@@ -6,7 +6,7 @@
 
 #include "assay/plugin.hpp"
 #include "harness/abi/bridge.h"
-#include "harness/cases/data_file.h"
+#include "harness/suites/data_file.h"
 
 namespace assay {
 namespace {

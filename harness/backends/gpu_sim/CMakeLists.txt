@@ -10,7 +10,7 @@ assay_plugin(gpu-sim SOURCES gpu_sim.cpp LIBRARIES assay::gpu_sim)
 
 if(BUILD_TESTING)
   assay_test(gpu_kernels SOURCES kernels_test.cpp
-             LIBRARIES assay::gpu_sim assay::cases assay::checking)
+             LIBRARIES assay::gpu_sim assay::generating assay::checking)
 
   add_library(mock_device MODULE mock_device.cpp)
   target_link_libraries(mock_device PRIVATE assay::gpu_sim)

@@ -14,8 +14,8 @@
 
 #include "harness/backends/gpu_sim/simulated_gpu.h"
 #include "harness/backends/gpu_sim/simulated_plan.h"
-#include "harness/cases/generators.h"
 #include "harness/checking/check.h"
+#include "harness/generating/generators.h"
 #include "optimized/gpu/algorithms/encoding.h"
 #include "problems/ops/testing.h"
 

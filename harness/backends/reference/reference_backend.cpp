@@ -7,7 +7,7 @@
 
 #include "assay/plugin.hpp"
 #include "harness/abi/bridge.h"
-#include "reference/reference.h"
+#include "reference/bounds/evaluator.h"
 
 namespace assay {
 namespace {

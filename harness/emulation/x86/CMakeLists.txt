@@ -9,10 +9,10 @@ if(BUILD_TESTING)
   add_library(x86_trials STATIC trials/bochs.cpp trials/bochs_mistakes.cpp trials/comparison.cpp
               trials/drawing.cpp trials/forms.cpp trials/frame.S trials/known_answers.cpp
               trials/trial.cpp)
-  target_link_libraries(x86_trials PUBLIC assay::x86 fmt::fmt PRIVATE assay::cases)
+  target_link_libraries(x86_trials PUBLIC assay::x86 fmt::fmt PRIVATE assay::generating)
   target_compile_options(x86_trials PRIVATE -O1)
 endif()
 
 assay_test(x86
   SOURCES interpreter_test.cpp trials/trials_test.cpp
-  LIBRARIES x86_trials assay::cases assay_xbyak)
+  LIBRARIES x86_trials assay::generating assay_xbyak)

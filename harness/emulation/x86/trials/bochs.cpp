@@ -7,8 +7,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "harness/cases/testing.h"
 #include "harness/emulation/x86/error.h"
+#include "harness/suites/testing.h"
 
 extern "C" const char assay_trial_rom[], assay_trial_rom_end[];
 

@@ -7,11 +7,11 @@
 #include <cstdlib>
 #include <random>
 
-#include "harness/cases/generators.h"
 #include "harness/emulation/x86/interpreter.h"
 #include "harness/emulation/x86/numerics.h"
 #include "harness/emulation/x86/trials/comparison.h"
 #include "harness/emulation/x86/trials/known_answers.h"
+#include "harness/generating/generators.h"
 #include "optimized/cpu/planner.h"
 #include "problems/ops/fields.h"
 #include "problems/ops/signature.h"

@@ -1,0 +1,112 @@
+#include "harness/checking/data/tensor_data.h"
+
+#include <numeric>
+#include <utility>
+
+#include "harness/checking/data/counter_random.h"
+
+namespace assay::checking {
+namespace {
+
+class GeneratedData final : public TensorData {
+ public:
+  GeneratedData(const ValueSet& value_set, std::uint64_t key, std::vector<PlantedCode> planted)
+      : value_set_(value_set), key_(key), planted_(std::move(planted)), value_of_(value_set.type) {
+    for (const PlantedCode& each : planted_) planted_residues_ |= 1ULL << (each.offset & 63);
+  }
+
+  std::uint32_t code(Index offset) const override {
+    if ((planted_residues_ >> (offset & 63) & 1) != 0) {
+      for (auto each = planted_.rbegin(); each != planted_.rend(); ++each) {
+        if (each->offset == offset) return each->code;
+      }
+    }
+    return drawn(offset);
+  }
+
+  void read(std::span<const Index> offsets, double* values) const override {
+    const reference::Decoder value_of = value_of_;
+    for (const Index offset : offsets) *values++ = value_of(code(offset));
+  }
+
+  void write(Index offset, Index count, void* target) const override {
+    reference::with_code_type(value_set_.type, [&]<class Code>(Code) {
+      Code* const codes = static_cast<Code*>(target);
+      write_drawn(offset, count, codes);
+      for (const PlantedCode& each : planted_) {
+        const Index at = each.offset - offset;
+        if (0 <= at && at < count) codes[at] = static_cast<Code>(each.code);
+      }
+    });
+  }
+
+ private:
+  // Each hash serves two neighbours.
+  std::uint64_t pair_bits(Index offset) const {
+    return random_bits(key_, static_cast<std::uint64_t>(offset) / 2);
+  }
+
+  std::uint32_t drawn(Index offset) const {
+    return value_set_.draw(static_cast<std::uint32_t>(pair_bits(offset) >> (offset & 1) * 32));
+  }
+
+  template <class Code>
+  void write_drawn(Index offset, Index count, Code* __restrict codes) const {
+    Index i = 0;
+    if (offset % 2 != 0 && count > 0) codes[i++] = static_cast<Code>(drawn(offset));
+    for (; i + 1 < count; i += 2) {
+      const std::uint64_t bits = pair_bits(offset + i);
+      codes[i] = static_cast<Code>(value_set_.draw(static_cast<std::uint32_t>(bits)));
+      codes[i + 1] = static_cast<Code>(value_set_.draw(static_cast<std::uint32_t>(bits >> 32)));
+    }
+    if (i < count) codes[i] = static_cast<Code>(drawn(offset + i));
+  }
+
+  ValueSet value_set_;
+  std::uint64_t key_;
+  std::vector<PlantedCode> planted_;
+  std::uint64_t planted_residues_ = 0;  // Spares most reads the search of planted_.
+  reference::Decoder value_of_;
+};
+
+class MemoisedData final : public TensorData {
+ public:
+  MemoisedData(std::shared_ptr<const TensorData> data, Index count)
+      : data_(std::move(data)), values_(count) {
+    std::vector<Index> offsets(count);
+    std::iota(offsets.begin(), offsets.end(), 0);
+    data_->read(offsets, values_.data());
+  }
+
+  std::uint32_t code(Index offset) const override { return data_->code(offset); }
+  void read(std::span<const Index> offsets, double* values) const override {
+    for (const Index offset : offsets) *values++ = values_[offset];
+  }
+  void write(Index offset, Index count, void* target) const override {
+    data_->write(offset, count, target);
+  }
+
+ private:
+  std::shared_ptr<const TensorData> data_;
+  std::vector<double> values_;
+};
+
+}  // namespace
+
+std::shared_ptr<const TensorData> generated_data(const ValueSet& value_set, std::uint64_t key,
+                                                 std::vector<PlantedCode> planted) {
+  return std::make_shared<GeneratedData>(value_set, key, std::move(planted));
+}
+
+std::shared_ptr<const TensorData> memoised(std::shared_ptr<const TensorData> data, Index count) {
+  return std::make_shared<MemoisedData>(std::move(data), count);
+}
+
+std::vector<const reference::Elements*> DataSet::elements() const {
+  std::vector<const reference::Elements*> pointers;
+  pointers.reserve(tensors.size());
+  for (const auto& tensor : tensors) pointers.push_back(tensor.get());
+  return pointers;
+}
+
+}  // namespace assay::checking

@@ -1,0 +1,43 @@
+// The contents that a tensor should have. They are kept apart from the buffer that a kernel sees,
+// so the reference and the check for modified inputs never trust memory that a kernel could reach.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "harness/checking/data/value_set.h"
+#include "reference/bounds/sum.h"
+#include "reference/elements.h"
+
+namespace assay::checking {
+
+class TensorData : public reference::Elements {
+ public:
+  // Writes `count` adjacent elements, from `offset` on, to `target`.
+  virtual void write(Index offset, Index count, void* target) const = 0;
+};
+
+struct PlantedCode {
+  Index offset = 0;
+  std::uint32_t code = 0;
+};
+
+// Holds nothing but its recipe. Elements go by offset, so batches that overlap in memory agree.
+std::shared_ptr<const TensorData> generated_data(const ValueSet& value_set, std::uint64_t key,
+                                                 std::vector<PlantedCode> planted = {});
+
+// The same, with its first `count` elements decoded once: for a factor that is small, and whose
+// elements the reference reads many times each.
+std::shared_ptr<const TensorData> memoised(std::shared_ptr<const TensorData> data, Index count);
+
+// One value for each of a problem's tensors.
+struct DataSet {
+  // In the signature's order. An output has its prior contents, or null where they are not read.
+  std::vector<std::shared_ptr<const TensorData>> tensors;
+  reference::Assumptions assumptions;
+
+  std::vector<const reference::Elements*> elements() const;
+};
+
+}  // namespace assay::checking

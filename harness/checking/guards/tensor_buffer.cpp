@@ -1,0 +1,135 @@
+#include "harness/checking/guards/tensor_buffer.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstring>
+#include <limits>
+
+#include "harness/checking/data/counter_random.h"
+
+namespace assay::checking {
+namespace {
+
+// A wide gap has canaries at its ends only, so that its other pages are never touched.
+constexpr Index kGapCanaries = 512;
+constexpr Index kSmallPage = 4096;
+
+// The least of the values that several threads offer.
+class Least {
+ public:
+  void offer(Index value) {
+    for (Index seen = least_; value < seen && !least_.compare_exchange_weak(seen, value);) {
+    }
+  }
+  std::optional<Index> get() const {
+    return least_ == kNone ? std::nullopt : std::optional<Index>(least_);
+  }
+
+ private:
+  static constexpr Index kNone = std::numeric_limits<Index>::max();
+  std::atomic<Index> least_ = kNone;
+};
+
+}  // namespace
+
+Index resident_bytes(const TensorSpec& spec) {
+  const Runs runs = runs_of(spec.view);
+  const auto each = static_cast<double>(runs.length * size_of(spec.type) + 2 * kSmallPage);
+  const double touched = static_cast<double>(runs.count()) * each;
+  return touched < static_cast<double>(spec.bytes()) ? static_cast<Index>(touched) : spec.bytes();
+}
+
+TensorBuffer::TensorBuffer(const TensorSpec& spec, bool roomy)
+    : spec_(spec),
+      element_size_(size_of(spec.type)),
+      runs_(runs_of(spec.view)),
+      region_(spec.name, {.bytes = spec.bytes(),
+                          .alignment = element_size_,
+                          .sparse = resident_bytes(spec) < spec.bytes(),
+                          .roomy = roomy}) {}
+
+template <class Visit>
+void TensorBuffer::for_each_canary_range(Visit visit) const {
+  for_each_gap(runs_, [&](Index offset, Index count) {
+    std::byte* const begin = data() + offset * element_size_;
+    std::byte* const end = begin + count * element_size_;
+    if (end - begin <= 2 * kGapCanaries) return visit(begin, end);
+    visit(begin, begin + kGapCanaries);
+    visit(end - kGapCanaries, end);
+  });
+}
+
+void TensorBuffer::place(Placement placement, std::byte canary) {
+  region_.place(placement, canary);
+  canary_ = canary;
+  for_each_canary_range([&](std::byte* begin, std::byte* end) { std::fill(begin, end, canary); });
+}
+
+void TensorBuffer::load(const TensorData& contents) {
+  poison_code_.reset();
+  for_each_piece(runs_, [&](Index offset, Index count) {
+    contents.write(offset, count, data() + offset * element_size_);
+  });
+}
+
+void TensorBuffer::poison(std::byte value) {
+  const std::array<std::byte, 4> element = {value, value, value, value};
+  poison_code_ = load_code(spec_.type, element.data(), 0);
+  for_each_piece(runs_, [&](Index offset, Index count) {
+    std::memset(data() + offset * element_size_, static_cast<int>(value), count * element_size_);
+  });
+}
+
+std::uint32_t TensorBuffer::code_at(Index position) const {
+  return load_code(spec_.type, data(), offset_of(spec_.view, position));
+}
+
+std::optional<Index> TensorBuffer::damaged_canary() const {
+  if (const std::optional<Index> outside = region_.damaged_canary()) return outside;
+  // Where batches interleave, one batch's gap may hold another's elements.
+  if (runs_.count() < 2 || may_overlap(spec_.view)) return std::nullopt;
+  Least first;
+  for_each_canary_range([&](std::byte* begin, std::byte* end) {
+    const std::byte* found = std::find_if(begin, end, [&](std::byte b) { return b != canary_; });
+    if (found != end) first.offer(found - data());
+  });
+  return first.get();
+}
+
+std::optional<Index> TensorBuffer::first_change(const TensorData& contents) const {
+  Least first;
+  for_each_piece(runs_, [&](Index offset, Index count) {
+    std::array<std::uint32_t, kPieceLength> scratch;
+    contents.write(offset, count, scratch.data());
+    const auto* const wanted = reinterpret_cast<const std::byte*>(scratch.data());
+    const std::byte* const found = data() + offset * element_size_;
+    const Index bytes = count * element_size_;
+    if (std::memcmp(wanted, found, bytes) == 0) return;
+    first.offer(offset +
+                (std::mismatch(wanted, wanted + bytes, found).first - wanted) / element_size_);
+  });
+  return first.get();
+}
+
+std::vector<std::pair<Index, Index>> TensorBuffer::ranges_in_use() const {
+  const Index begin = region_.canaries_begin(), end = region_.canaries_end();
+  if (resident_bytes(spec_) == spec_.bytes()) return {{begin, end}};
+  std::vector<std::pair<Index, Index>> ranges;
+  for_each_element(runs_.starts, [&](Index /*run*/, Index offset) {
+    ranges.emplace_back(std::max(begin, offset * element_size_ - kGapCanaries),
+                        std::min(end, (offset + runs_.length) * element_size_ + kGapCanaries));
+  });
+  return ranges;
+}
+
+std::uint64_t TensorBuffer::hash() const {
+  std::atomic<std::uint64_t> total = 0;
+  for_each_piece(runs_, [&](Index offset, Index count) {
+    total +=
+        random_bits(hash_bytes(data() + offset * element_size_, count * element_size_), offset);
+  });
+  return total;
+}
+
+}  // namespace assay::checking

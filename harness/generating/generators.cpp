@@ -1,0 +1,149 @@
+#include "harness/generating/generators.h"
+
+#include <fmt/core.h>
+#include <rapidcheck.h>
+
+#include <algorithm>
+
+#include "harness/generating/drawing.h"
+#include "harness/generating/shrinking.h"
+#include "harness/suites/keys.h"
+#include "problems/ops/defaults.h"
+#include "problems/ops/scalars.h"
+#include "problems/ops/words.h"
+
+namespace assay {
+namespace {
+
+// rapidcheck's own way to chain draws, `*generator`, keeps its state in a global that threads
+// would share.
+thread_local rc::Random source;
+
+}  // namespace
+
+Index drawing::between(Index least, Index most) {
+  return rc::gen::inRange(least, most + 1)(source.split(), rc::kNominalSize).value();
+}
+
+namespace {
+
+using namespace drawing;
+
+// Whether the operator has every key that the ranges narrow.
+bool has_all_keys(Op op, const Ranges& ranges) {
+  return std::all_of(ranges.begin(), ranges.end(), [&](const Range& range) {
+    if (range.key == "rank") return op != Op::gemm;
+    return find_field(range.key) == nullptr || find_field(op, range.key) != nullptr;
+  });
+}
+
+Op draw_op(const Ranges& ranges, const Pins& pins, bool large) {
+  if (const Value* op = pins.find("op")) return static_cast<Op>(read_word("op", *op, words::ops()));
+
+  // Only a gemm can be large in span and small in work.
+  if (large && has_all_keys(Op::gemm, ranges)) return Op::gemm;
+  const auto suits = [&](Op op) { return has_all_keys(op, ranges); };
+  const bool any_suits = std::any_of(kOps.begin(), kOps.end(), suits);
+  while (true) {
+    const Op op = weighted<Op>(
+        {{42, Op::conv}, {13, Op::deconv}, {10, Op::ip}, {25, Op::gemm}, {10, Op::qlinearconv}});
+    if (!any_suits || suits(op)) return op;
+  }
+}
+
+Direction draw_direction(Op op, const Pins& pins) {
+  if (const Value* direction = pins.find("dir")) {
+    return static_cast<Direction>(read_word("dir", *direction, words::directions()));
+  }
+  if (!varies(op, "dir")) return Direction::fwd;
+  return weighted<Direction>(
+      {{54, Direction::fwd}, {22, Direction::bwd_data}, {24, Direction::bwd_weights}});
+}
+
+std::size_t rank_of(const Problem& problem) {
+  if (const auto* conv = std::get_if<Convolution>(&problem.geometry)) return conv->axes.size();
+  if (const auto* ip = std::get_if<InnerProduct>(&problem.geometry)) return ip->input.size();
+  return 0;
+}
+
+// Throws ProblemError where the pins do not go with what was drawn.
+Problem attempt_problem(const Ranges& ranges) {
+  const Pins pins(ranges);
+  const Value* tier = pins.find("tier");
+  const bool large = tier != nullptr && lower_case(tier->text) == "large";
+  Problem problem = default_problem(draw_op(ranges, pins, large));
+  problem.direction = draw_direction(problem.op, pins);
+
+  // Most problems are tiny, since most faults need only a remainder. A few have many blocks.
+  const double effort = weighted<double>({{58, 4e4}, {34, 2.5e5}, {7, 1.5e6}, {1, 1e7}});
+  if (problem.op == Op::gemm) {
+    problem.geometry = draw_gemm(pins, effort);
+  } else if (problem.op == Op::ip) {
+    problem.geometry = draw_inner_product(pins, effort);
+  } else {
+    problem.geometry = draw_convolution(problem.op, pins, effort);
+  }
+  draw_arithmetic(pins, problem);
+
+  Value fields = brief_fields(problem);
+  pins.lay_over(fields, problem.op, rank_of(problem));
+  problem = parse_problem(fields);
+  const bool may_spread = problem.op == Op::gemm && tier == nullptr &&
+                          std::none_of(ranges.begin(), ranges.end(), [](const Range& range) {
+                            return range.key.starts_with("ld") || range.key.starts_with("stride_");
+                          });
+  if (large || (may_spread && percent(6))) enlarge(problem);
+  validate(problem);
+  return problem;
+}
+
+Problem draw_problem(const Ranges& ranges) {
+  constexpr int kAttempts = 5000;
+  for (int attempt = 1;; ++attempt) {
+    std::string key = "op", why;
+    try {
+      return attempt_problem(ranges);
+    } catch (const ProblemError& error) {
+      key = error.key();
+      why = error.what();
+    } catch (const std::overflow_error&) {
+      why = "the sizes overflow 64 bits when multiplied";
+    }
+    if (attempt < kAttempts) continue;
+    const Range* cause = find_range(ranges, key);
+    throw InputError(cause != nullptr ? cause->location : ranges.at(0).location,
+                     fmt::format("the sweep's ranges gave no valid problem in {} draws; in the "
+                                 "last, {}",
+                                 kAttempts, why));
+  }
+}
+
+GeneratedCase draw_case(const Ranges& ranges) {
+  GeneratedCase drawn{draw_problem(ranges)};
+
+  // The same on every machine, so that a seed means the same there too.
+  const Index threads =
+      weighted<Index>({{46, 1}, {28, 2}, {11, 3}, {4, 4}, {4, 5}, {5, 7}, {2, 16}});
+  const Range* given = find_range(ranges, "threads");
+  drawn.threads = static_cast<int>(given != nullptr ? Pins({*given}).size("threads", 1) : threads);
+  drawn.dice = between(0, Index{1} << 40);
+  return drawn;
+}
+
+}  // namespace
+
+rc::Gen<Problem> problems(Ranges ranges) {
+  return [ranges = std::move(ranges)](const rc::Random& random, int /*size*/) {
+    rc::Random seeds = random;
+    return rc::shrinkable::shrinkRecur(
+        generate_case(ranges, seeds.next(), 0).problem,
+        [](const Problem& problem) { return rc::seq::fromContainer(simpler_problems(problem)); });
+  };
+}
+
+GeneratedCase generate_case(const Ranges& ranges, std::uint64_t seed, Index number) {
+  source = rc::Random(rc::Random::Key{seed, static_cast<std::uint64_t>(number), 0, 0});
+  return draw_case(ranges);
+}
+
+}  // namespace assay

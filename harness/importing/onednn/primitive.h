@@ -1,0 +1,34 @@
+// One oneDNN primitive, in oneDNN's own terms: where benchdnn's options and a log's fields meet.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "harness/importing/draft.h"
+#include "harness/importing/onednn/descriptor.h"
+#include "problems/ops/problem.h"
+
+namespace assay::importing {
+
+struct Memory {
+  std::string type = "f32";
+  std::string tag = "any";
+  std::string strides;  // Such as 16x1; empty where the tag says all.
+};
+
+// All text is in lower case.
+struct Primitive {
+  Op op = Op::conv;
+  Direction direction = Direction::fwd;
+  Descriptor descriptor;
+  ByRole<Memory> memory;
+  std::string bias_type = "undef";
+  Index bias_mask = 2;  // Of a matmul.
+  std::string algorithm;
+  std::map<std::string, std::string> attributes;  // By name, without "attr-".
+};
+
+// Throws Unsupported and Malformed.
+Draft to_draft(const Primitive& primitive);
+
+}  // namespace assay::importing

@@ -1,0 +1,142 @@
+#include "harness/importing/text/lines.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <limits>
+#include <utility>
+
+#include "harness/importing/import_limits.h"
+#include "harness/suites/files.h"
+#include "harness/suites/suite_limits.h"
+
+namespace assay::importing {
+namespace {
+
+constexpr std::size_t kBlockBytes = std::size_t{1} << 20;
+
+std::unique_ptr<std::istream> open_stream(const std::string& path) {
+  if (path == "-") return std::make_unique<std::istream>(std::cin.rdbuf());
+  auto stream = std::make_unique<std::ifstream>(path, std::ios::binary);
+  if (!*stream) throw InputError({path}, fmt::format("cannot be read: {}", std::strerror(errno)));
+  return stream;
+}
+
+void replace_all(std::string& text, std::string_view part, std::string_view with) {
+  std::string result;
+  std::size_t from = 0;
+  for (std::size_t at = 0; (at = text.find(part, from)) != text.npos; from = at + part.size()) {
+    result.append(text, from, at - from).append(with);
+  }
+  text = result.append(text, from);
+}
+
+// Logs mix the output of many programs, so each line is decoded by itself.
+void normalise(std::string& line) {
+  unsigned char bits = 0;
+  for (const char byte : line) bits |= static_cast<unsigned char>(byte);
+  if (bits < 0x80) return;
+  if (!to_utf8(line, "UTF-8")) line = to_utf8(line, "WINDOWS-1252").value_or(line);
+  replace_all(line, "\xef\xbb\xbf", "");
+  replace_all(line, "\xc2\xa0", " ");
+}
+
+}  // namespace
+
+LineReader::LineReader(const std::string& path)
+    : LineReader(open_stream(path), path == "-" ? "standard input" : path) {}
+
+LineReader::LineReader(std::unique_ptr<std::istream> stream, const std::string& name)
+    : stream_(std::move(stream)), location_{name} {
+  read_block();
+  if (text_.starts_with("\x1f\x8b")) {
+    throw InputError(location_, "this is compressed; use zcat FILE | assay import -");
+  }
+}
+
+LineReader::~LineReader() = default;
+
+void LineReader::read_block() {
+  text_.erase(0, std::exchange(at_, 0));
+  char piece[1 << 14];
+  while (undecoded_.size() < kBlockBytes && !ended_) {
+    ended_ = !stream_->read(piece, sizeof piece);
+    undecoded_.append(piece, stream_->gcount());
+  }
+  if (stream_->bad()) {
+    throw InputError({location_.file}, fmt::format("cannot be read: {}", std::strerror(errno)));
+  }
+  if (!std::exchange(started_, true)) wide_encoding_ = wide_encoding(undecoded_);
+  if (wide_encoding_ == nullptr) {
+    text_ += std::exchange(undecoded_, {});
+    return;
+  }
+  // A block may end between the halves of a UTF-16 pair.
+  for (const std::size_t held_back : {0, 2}) {
+    if (held_back > 0 && ended_) break;
+    if (const auto text =
+            to_utf8(undecoded_.substr(0, undecoded_.size() - held_back), wide_encoding_)) {
+      text_ += *text;
+      undecoded_.erase(0, undecoded_.size() - held_back);
+      return;
+    }
+  }
+  throw InputError({location_.file}, "this is not text, or it is cut short; save it as UTF-8");
+}
+
+bool LineReader::next(std::string& line) {
+  const auto line_end = [&] {
+    const auto is_end = [](char c) { return c == '\n' || c == '\r'; };
+    const auto from = text_.begin() + static_cast<std::ptrdiff_t>(at_);
+    return static_cast<std::size_t>(std::find_if(from, text_.end(), is_end) - text_.begin());
+  };
+  // One byte more tells CRLF from CR.
+  std::size_t end = line_end();
+  for (; end + 1 >= text_.size() && !ended_; end = line_end()) {
+    if (end - at_ > kLineBytesLimit) {
+      throw InputError({location_.file, location_.line + 1},
+                       fmt::format("this line is over the limit of {} MiB; is the file text?",
+                                   kLineBytesLimit >> 20));
+    }
+    read_block();
+  }
+  if (at_ >= text_.size()) return false;
+  line.assign(text_, at_, end - at_);
+  at_ = std::min(text_.size(), end + (text_.compare(end, 2, "\r\n") == 0 ? 2 : 1));
+  if (location_.line < std::numeric_limits<int>::max() - 1) ++location_.line;
+  normalise(line);
+  return true;
+}
+
+void IncludeBudget::enter(const std::string& path, const Location& asked_at) {
+  std::error_code error;
+  const std::string identity = std::filesystem::canonical(path, error);
+  if (!error && std::find(open_.begin(), open_.end(), identity) != open_.end()) {
+    throw InputError(asked_at, fmt::format("{} includes itself, a cycle that would pass any limit; "
+                                           "remove one of the includes",
+                                           path));
+  }
+  if (open_.size() >= kIncludeDepthLimit) {
+    throw InputError(asked_at, fmt::format("includes are nested past the depth limit of {}",
+                                           kIncludeDepthLimit));
+  }
+  if (++files_ > kIncludedFilesLimit) {
+    throw InputError(asked_at, fmt::format("files are included more than the limit of {} times",
+                                           kIncludedFilesLimit));
+  }
+  open_.push_back(identity);
+}
+
+void IncludeBudget::spend(std::string_view line, const Location& location) {
+  bytes_ += std::ssize(line) + 1;
+  if (bytes_ <= kIncludedBytesLimit) return;
+  throw InputError(location, fmt::format("the included text is over the size limit of {} MiB",
+                                         kIncludedBytesLimit >> 20));
+}
+
+}  // namespace assay::importing

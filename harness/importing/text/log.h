@@ -1,0 +1,32 @@
+// The formats that have one call a line, among lines about anything else.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/importing/collection.h"
+#include "harness/importing/text/lines.h"
+
+namespace assay::importing {
+
+struct Call {
+  std::string text;  // Without times and counts, so that equal calls are read only once.
+  Index count = 1;
+};
+
+struct LineFormat {
+  std::optional<Call> (*find)(std::string_view line);  // Quick: it sees every line.
+
+  // May throw Unsupported and Malformed.
+  void (*read)(std::string_view call, const Location& location, Collection& collection);
+};
+
+// Each line goes to the first format that finds a call in it. Comments are passed over, and a
+// backslash at the end of a line joins the next one, as in a shell.
+void read_log(LineReader& lines, const std::vector<LineFormat>& formats, Collection& collection);
+
+std::string_view without_indent(std::string_view line);
+
+}  // namespace assay::importing

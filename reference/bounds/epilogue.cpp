@@ -1,0 +1,279 @@
+#include "reference/bounds/epilogue.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <numeric>
+#include <string>
+
+#include "reference/bounds/activation.h"
+
+namespace assay::reference {
+namespace {
+
+Index dot(const Dims& at, const Dims& strides) {
+  return std::inner_product(strides.begin(), strides.end(), at.begin(), Index{0});
+}
+
+double wrapped_to_s32(double sum) {
+  return static_cast<std::int32_t>(static_cast<std::int64_t>(sum));
+}
+
+// The largest power of two that divides the value.
+double grain_of(double value) {
+  if (value == 0 || !std::isfinite(value)) return kInfinity;
+  const auto bits = std::bit_cast<std::uint64_t>(std::abs(value));
+  const bool power_of_two = bits << 12 == 0;
+  return std::abs(value) - (power_of_two ? 0 : std::bit_cast<double>(bits & (bits - 1)));
+}
+
+// Terms that are multiples of `grain` add without rounding, in any order, while they stay within
+// the 24 bits of an f32.
+bool adds_exactly(double magnitude, double grain) {
+  return magnitude <= 0x1p24 * grain && grain >= kSmallestSubnormal;
+}
+
+double combine(const PostOp& post_op, double x, double operand) {
+  switch (post_op.kind) {
+    case PostOpKind::sub:
+      return x - operand;
+    case PostOpKind::mul:
+      return x * operand;
+    case PostOpKind::max:
+      return std::max(x, operand);
+    case PostOpKind::min:
+      return std::min(x, operand);
+    default:
+      return x + operand;
+  }
+}
+
+bool has_operand(const PostOp& post_op) {
+  return post_op.kind == PostOpKind::sum || is_binary(post_op.kind);
+}
+
+double operand_scale(const PostOp& post_op) {
+  return post_op.kind == PostOpKind::sum ? post_op.a : 1;
+}
+
+Expected store(double value, Interval allowed, DataType type, Rounding rounding,
+               const Assumptions& assumptions) {
+  if (assumptions.flushes_subnormals) allowed = flushed(allowed, type);
+  const double nearest = round_to(type, value);
+  return {nearest, stored(allowed, type, rounding), allowed.is_point() && nearest == value};
+}
+
+}  // namespace
+
+// scale * sum + addends: the part that a kernel may fold, split and reorder as it likes.
+struct Epilogue::Head {
+  double scale = 1;
+  double addends = 0, addend_magnitude = 0, addend_grain = kInfinity;
+  double flushable = 0;  // The part of addend_magnitude that a flush may lose.
+  bool open = false;     // Zero times NaN or infinity, which a kernel may skip.
+};
+
+double Epilogue::Operand::value(const Dims& at, double otherwise) const {
+  return elements == nullptr ? otherwise : decode(type, elements->code(dot(at, strides)));
+}
+
+Epilogue::Epilogue(const Problem& problem, const Signature& specs,
+                   std::span<const Elements* const> tensors, const Assumptions& assumptions)
+    : problem_(problem),
+      assumptions_(assumptions),
+      type_(specs[kResult].type),
+      integer_sums_(!is_float(specs[kFirstFactor].type)),
+      channel_strides_(channel_strides(problem)) {
+  const auto operand = [&](const std::string& name, bool full = false) -> Operand {
+    const std::optional<std::size_t> index = find_tensor(specs, name);
+    if (!index) return {};
+    const TensorSpec& spec = specs[*index];
+    const Dims& strides = full ? spec.view.strides : channel_strides_;
+    return {tensors[*index], spec.type, element_count(spec.view) == 1 ? Dims{} : strides};
+  };
+  const auto scalar = [&](const std::string& name, double otherwise) {
+    return operand(name).value({}, otherwise);
+  };
+  const auto prior = [&](DataType type) {
+    return Operand{tensors[kResult], type, specs[kResult].view.strides};
+  };
+  bias_ = operand("bias");
+  wei_scale_ = operand("wei_scale");
+  wei_zero_point_ = operand("wei_zero_point");
+  src_scale_ = scalar("src_scale", 1);
+  dst_scale_ = scalar("dst_scale", 1);
+  src_zero_point_ = scalar("src_zero_point", 0);
+  dst_zero_point_ = scalar("dst_zero_point", 0);
+
+  if (const auto* gemm = std::get_if<Gemm>(&problem.geometry)) {
+    alpha_ = gemm->alpha;
+    if (gemm->beta != 0) carried_.push_back({{PostOpKind::sum, gemm->beta}, prior(type_)});
+  }
+  for (std::size_t i = 0; i < problem.post_ops.size(); ++i) {
+    const PostOp& post_op = problem.post_ops[i];
+    if (post_op.kind == PostOpKind::sum) {
+      (i == 0 ? carried_ : steps_).push_back({post_op, prior(post_op.sum_type.value_or(type_))});
+    } else {
+      steps_.push_back(
+          {post_op, operand("post" + std::to_string(i), post_op.broadcast == Broadcast::full)});
+    }
+  }
+}
+
+Index Epilogue::channel(const Dims& at) const { return dot(at, channel_strides_); }
+
+std::array<double, 2> Epilogue::zero_points(Index channel) const {
+  const Operand& wei = wei_zero_point_;
+  if (wei.elements == nullptr) return {src_zero_point_, 0};
+  return {src_zero_point_, decode(wei.type, wei.elements->code(wei.strides.empty() ? 0 : channel))};
+}
+
+Epilogue::Head Epilogue::head(const Dims& at) const {
+  Head head{.scale = alpha_ * src_scale_ * wei_scale_.value(at, 1)};
+  const auto add = [&](double factor, const Operand& operand) {
+    const double value = operand.value(at), term = factor * value;
+    head.addends += term;
+    head.addend_magnitude += std::abs(term);
+    head.addend_grain = std::min(head.addend_grain, grain_of(term));
+    head.open |= factor == 0 && !std::isfinite(value);
+    if (assumptions_.flushes_subnormals &&
+        (is_subnormal(operand.type, value) || is_subnormal(DataType::f32, term))) {
+      head.flushable += std::abs(term);
+    }
+  };
+  if (bias_.elements != nullptr) add(1, bias_);
+  for (const Step& step : carried_) add(step.post_op.a, step.operand);
+  return head;
+}
+
+Interval Epilogue::head_interval(const Head& head, const Sum& sum, double error) const {
+  const double scale = std::abs(head.scale), value = head.scale * sum.value + head.addends;
+  if (sum.open || head.open || !std::isfinite(error)) return kAnything;
+  if (scale == 0 && !std::isfinite(sum.value)) return kAnything;
+
+  // Whether and where a partial sum overflows depends on the order.
+  const double terms = integer_sums_ ? std::abs(sum.value) : sum.magnitude;
+  const double magnitude = scale * terms + head.addend_magnitude;
+  for (const double size : {terms, scale * terms, magnitude}) {
+    if (std::isfinite(size) && size > highest(DataType::f32)) return kAnything;
+  }
+  if (!std::isfinite(value)) return point(value);
+
+  const bool whole = integer_sums_ || (assumptions_.whole_numbers && sum.drift == 0 &&
+                                       problem_.math == Math::strict);
+  const double grain = std::min(head.addend_grain, terms == 0 ? kInfinity : grain_of(scale));
+  const bool divides_exactly = grain_of(dst_scale_) == std::abs(dst_scale_);
+  if ((whole || (terms == 0 && error == 0)) && terms <= 0x1p24 && adds_exactly(magnitude, grain) &&
+      divides_exactly && head.flushable == 0) {
+    return point(value);
+  }
+
+  // A rounding for each factor and term, and for dst_scale's reciprocal, wherever it is folded in.
+  const int roundings = 1 + (alpha_ != 1) + (src_scale_ != 1) + (wei_scale_.elements != nullptr) +
+                        2 * (bias_.elements != nullptr) + 2 * static_cast<int>(carried_.size()) +
+                        (divides_exactly ? 0 : 2);
+  const double tiny = assumptions_.flushes_subnormals ? kSmallestNormal : kSmallestSubnormal;
+  double radius = scale * error + head.flushable + (sum.count + roundings) * tiny;
+  radius += roundings * kRoundoff * (scale * std::abs(sum.value) + head.addend_magnitude + radius);
+  if (!integer_sums_) {
+    // Added first, the addends make every partial sum larger.
+    const double steps = assumptions_.truncates_sums ? 2 * sum.count : sum.count;
+    radius +=
+        kRoundoff * std::min(steps, error_growth(sum.count, assumptions_)) * head.addend_magnitude;
+  }
+  return widened(point(value), radius);
+}
+
+Interval Epilogue::apply(const Step& step, Interval x, const Dims& at) const {
+  const PostOp& post_op = step.post_op;
+  if (!has_operand(post_op)) return activate(post_op, x);
+  const double value = step.operand.value(at), scale = operand_scale(post_op);
+  const bool compares = post_op.kind == PostOpKind::max || post_op.kind == PostOpKind::min;
+  if (x.is_anything() || (compares && (x.is_nan() || std::isnan(value)))) return kAnything;
+  if (scale == 0 && !std::isfinite(value)) return kAnything;
+
+  Interval operand = rounded_outward(point(value));  // An s32 may not fit an f32.
+  if (assumptions_.flushes_subnormals) operand = flushed(operand, step.operand.type);
+  operand = rounded_outward(hull(point(scale * operand.low), scale * operand.high));
+  if (assumptions_.flushes_subnormals) operand = flushed(operand, DataType::f32);
+
+  // Each of these steps is monotonic in either argument, so the corners bound it.
+  Interval y = point(combine(post_op, x.low, operand.low));
+  y = hull(y, combine(post_op, x.low, operand.high));
+  y = hull(y, combine(post_op, x.high, operand.low));
+  y = hull(y, combine(post_op, x.high, operand.high));
+  return rounded_outward(y);
+}
+
+double Epilogue::after_head(double x, const Dims& at) const {
+  for (const auto& [post_op, operand] : steps_) {
+    x = has_operand(post_op) ? combine(post_op, x, operand_scale(post_op) * operand.value(at))
+                             : activate(post_op, x);
+  }
+  return x / dst_scale_ + dst_zero_point_;
+}
+
+double Epilogue::unrounded(double sum, const Dims& at) const {
+  const Head terms = head(at);
+  if (problem_.op != Op::qlinearconv) return after_head(terms.scale * sum + terms.addends, at);
+  return after_head(terms.scale * (sum + terms.addends), at);
+}
+
+Expected Epilogue::requantised(double sum, const Dims& at) const {
+  const float multiplier = static_cast<float>(src_scale_) *
+                           static_cast<float>(wei_scale_.value(at, 1)) /
+                           static_cast<float>(dst_scale_);
+  const float scaled = static_cast<float>(wrapped_to_s32(sum + bias_.value(at))) * multiplier;
+  const double value = std::nearbyint(scaled) + dst_zero_point_;
+  const Interval allowed = stored(point(value), type_, Rounding::nearest);
+  return {round_to(type_, value), allowed, allowed.low == unrounded(sum, at)};
+}
+
+Expected Epilogue::finish(const Sum& unwrapped, double error, const Dims& at) const {
+  if (problem_.op == Op::qlinearconv) return requantised(unwrapped.value, at);
+  Sum sum = unwrapped;
+  if (integer_sums_) sum.value = wrapped_to_s32(sum.value);
+  const Head terms = head(at);
+  const double value = after_head(terms.scale * sum.value + terms.addends, at);
+
+  // With nothing to apply, an integer sum has no cause to pass through f32.
+  const bool bare = integer_sums_ && type_ == DataType::s32 && alpha_ == 1 && !problem_.bias &&
+                    carried_.empty() && steps_.empty() && problem_.scales == ByRole<Quantity>{} &&
+                    !problem_.zero_points.dst.present();
+  if (bare) return {value, point(value), sum.value == unwrapped.value};
+
+  const auto settle = [&](Interval x) {
+    return assumptions_.flushes_subnormals ? flushed(x, DataType::f32) : x;
+  };
+  Interval x = settle(head_interval(terms, sum, error));
+  for (const Step& step : steps_) x = settle(apply(step, x, at));
+  if (dst_scale_ != 1 && !x.is_anything()) {
+    // Either a division or a product with the rounded reciprocal.
+    const Interval reciprocal = rounded_outward(point(1 / dst_scale_));
+    Interval y = hull(point(x.low * reciprocal.low), x.low * reciprocal.high);
+    y = hull(hull(y, x.high * reciprocal.low), x.high * reciprocal.high);
+    x = settle(rounded_outward(y));
+  }
+  if (dst_zero_point_ != 0) {
+    // Folded into the bias, the zero point takes part in that addition's rounding too.
+    const double folded = x.is_point() ? 0 : 2 * kRoundoff * std::abs(dst_zero_point_);
+    const Interval zero_point = rounded_outward(point(dst_zero_point_));
+    x = rounded_outward(widened({x.low + zero_point.low, x.high + zero_point.high}, folded));
+  }
+  return store(value, x, type_, problem_.rounding, assumptions_);
+}
+
+Expected finish_plain_sum(const Sum& sum, DataType type, Rounding rounding,
+                          const Assumptions& assumptions) {
+  const bool finite = std::isfinite(sum.value);
+  const bool exact = assumptions.whole_numbers && sum.drift == 0 && adds_exactly(sum.magnitude, 1);
+  Interval allowed = point(sum.value);
+  if (sum.open || (finite && sum.magnitude > highest(DataType::f32))) {
+    allowed = kAnything;
+  } else if (finite && !exact) {
+    allowed = widened(allowed, error_bound(sum, assumptions));
+  }
+  return store(sum.value, allowed, type, rounding, assumptions);
+}
+
+}  // namespace assay::reference

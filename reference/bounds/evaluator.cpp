@@ -1,0 +1,153 @@
+#include "reference/bounds/evaluator.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "reference/parallel.h"
+
+namespace assay::reference {
+namespace {
+
+// Transforms such as Winograd's mix the errors of neighbouring outputs, and enlarge them.
+constexpr double kFastMathFactor = 16;
+
+constexpr double kNanosecondsOfProduct = 3, kNanosecondsOfEpilogue = 150;
+
+class One : public Values {
+ public:
+  void read(std::span<const Index> offsets, double* values) const override {
+    std::fill_n(values, offsets.size(), 1.0);
+  }
+};
+
+// A batch that is summed into one C while it shares both A and B repeats the same products, and
+// their errors with them.
+Assumptions warranted(Assumptions assumptions, const Problem& problem) {
+  const auto* gemm = std::get_if<Gemm>(&problem.geometry);
+  if (gemm != nullptr && gemm->batch > 1 && gemm->stride_c == 0 && gemm->stride_a == 0 &&
+      gemm->stride_b == 0) {
+    assumptions.random_signs = false;
+  }
+  return assumptions;
+}
+
+}  // namespace
+
+const Dims& Locator::operator()(Index position) {
+  const bool next = position == position_ + 1;
+  position_ = position;
+  for (std::size_t axis = shape_.size(); axis-- > 0;) {
+    if (next) {
+      if (++at_[axis] < shape_[axis]) break;
+      at_[axis] = 0;
+    } else {
+      at_[axis] = position % shape_[axis];
+      position /= shape_[axis];
+    }
+  }
+  return at_;
+}
+
+Reference::Reference(const Problem& problem, std::vector<const Elements*> tensors,
+                     const Assumptions& assumptions)
+    : problem_(problem),
+      specs_(signature(problem)),
+      tensors_(std::move(tensors)),
+      assumptions_(warranted(assumptions, problem)),
+      products_(products_of(problem)),
+      epilogue_(problem, specs_, tensors_, assumptions_) {}
+
+std::array<Factor, 2> Reference::factors() const {
+  std::array<Factor, 2> factors;
+  for (const std::size_t i : {kFirstFactor, kSecondFactor}) {
+    factors[i].values = tensors_[i];
+    if (const auto& compute = problem_.compute) {
+      factors[i].narrowed_to = i == kFirstFactor ? compute->src : compute->wei;
+    }
+    if (assumptions_.flushes_subnormals) factors[i].flushed_in = specs_[i].type;
+  }
+  return factors;
+}
+
+std::vector<Expected> Reference::evaluate_result(std::span<const Index> positions) const {
+  if (positions.empty()) return {};
+  const View& result = specs_[kResult].view;
+  const auto count = static_cast<Index>(positions.size());
+  const bool floats = is_float(specs_[kFirstFactor].type);
+  const double depth = work(problem_).multiply_adds / static_cast<double>(element_count(result));
+
+  std::vector<Sum> sums(positions.size());
+  std::vector<Index> channels(positions.size());
+  parallel_for(count, kNanosecondsOfProduct * (depth + 10), [&](Index begin, Index end) {
+    Summer summer(products_, factors(), assumptions_.finite || !floats);
+    Locator locator(result.shape);
+    for (Index i = begin; i < end; ++i) {
+      const Dims& at = locator(positions[i]);
+      channels[i] = epilogue_.channel(at);
+      sums[i] = summer.sum(at, epilogue_.zero_points(channels[i]));
+    }
+  });
+
+  // A sum that is not finite is exact in its way, but a transform spreads it to its neighbours.
+  const bool fast = floats && problem_.math == Math::fast;
+  const auto own_error = [&](const Sum& sum) {
+    if (fast && (sum.open || !std::isfinite(sum.value))) return kInfinity;
+    return floats && std::isfinite(sum.value) ? error_bound(sum, assumptions_) : 0;
+  };
+  std::vector<double> widest;
+  if (fast) {
+    const bool by_channel = count == element_count(result);
+    if (!by_channel) channels.assign(channels.size(), 0);
+    widest.resize(by_channel ? channel_count(problem_) : 1);
+    for (Index i = 0; i < count; ++i) {
+      widest[channels[i]] = std::max(widest[channels[i]], own_error(sums[i]));
+    }
+  }
+
+  std::vector<Expected> expected(positions.size());
+  parallel_for(count, kNanosecondsOfEpilogue, [&](Index begin, Index end) {
+    Locator locator(result.shape);
+    for (Index i = begin; i < end; ++i) {
+      const Dims& at = locator(positions[i]);
+      const double error = fast ? kFastMathFactor * widest[channels[i]] : own_error(sums[i]);
+      expected[i] = epilogue_.finish(sums[i], error, at);
+    }
+  });
+  return expected;
+}
+
+std::vector<Expected> Reference::evaluate_bias_gradient(DataType type,
+                                                        std::span<const Index> positions) const {
+  if (positions.empty()) return {};
+  const Products products = bias_gradient_products(problem_);
+  const Dims& shape = products.views[2].shape;
+  const One one;
+  const auto depth =
+      static_cast<double>(element_count(products.views[0])) / static_cast<double>(product(shape));
+
+  std::vector<Expected> expected(positions.size());
+  parallel_for(static_cast<Index>(positions.size()), kNanosecondsOfProduct * (depth + 10),
+               [&](Index begin, Index end) {
+                 Summer summer(products, {factors()[kSecondFactor], Factor{&one}}, true);
+                 for (Index i = begin; i < end; ++i) {
+                   const Sum sum = summer.sum(coordinates_of(shape, positions[i]), {0, 0});
+                   expected[i] = finish_plain_sum(sum, type, problem_.rounding, assumptions_);
+                 }
+               });
+  return expected;
+}
+
+std::vector<Expected> Reference::evaluate(std::size_t output,
+                                          std::span<const Index> positions) const {
+  return output == kResult ? evaluate_result(positions)
+                           : evaluate_bias_gradient(specs_[output].type, positions);
+}
+
+std::vector<Expected> Reference::evaluate(std::size_t output) const {
+  std::vector<Index> positions(element_count(specs_[output].view));
+  std::iota(positions.begin(), positions.end(), 0);
+  return evaluate(output, positions);
+}
+
+}  // namespace assay::reference

@@ -1,0 +1,59 @@
+// The right answer to a problem, one element at a time, and the interval that a kernel's answer
+// must lie in. It is naive on purpose, and shares no reasoning with the kernels.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "problems/ops/signature.h"
+#include "reference/bounds/epilogue.h"
+#include "reference/bounds/products.h"
+#include "reference/bounds/sum.h"
+#include "reference/elements.h"
+
+namespace assay::reference {
+
+class Reference {
+ public:
+  // `tensors` follows signature(problem). An output's entry holds its prior contents, and may be
+  // null where the problem does not read them. The problem and the tensors must outlive this.
+  Reference(const Problem& problem, std::vector<const Elements*> tensors,
+            const Assumptions& assumptions);
+
+  // `output` indexes the signature: the result or the bias gradient. Positions count elements in
+  // logical order. Under `math: fast` an element's interval depends on the others in its channel,
+  // so where only some positions are given, the widest among them all stands for each channel.
+  std::vector<Expected> evaluate(std::size_t output, std::span<const Index> positions) const;
+  std::vector<Expected> evaluate(std::size_t output) const;
+
+  // The parts, for checks that work on whole tensors.
+  const Products& products() const { return products_; }
+  const Epilogue& epilogue() const { return epilogue_; }
+
+ private:
+  std::array<Factor, 2> factors() const;
+  std::vector<Expected> evaluate_result(std::span<const Index> positions) const;
+  std::vector<Expected> evaluate_bias_gradient(DataType type,
+                                               std::span<const Index> positions) const;
+
+  const Problem& problem_;
+  Signature specs_;
+  std::vector<const Elements*> tensors_;
+  Assumptions assumptions_;
+  Products products_;
+  Epilogue epilogue_;
+};
+
+// coordinates_of for many positions: it allocates once, and divides only where they skip.
+class Locator {
+ public:
+  explicit Locator(const Dims& shape) : shape_(shape), at_(shape.size()) {}
+  const Dims& operator()(Index position);
+
+ private:
+  Dims shape_, at_;
+  Index position_ = 0;
+};
+
+}  // namespace assay::reference

@@ -1,0 +1,93 @@
+// One output's sum of products in f64, and how far from it a right f32 sum may lie.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "reference/bounds/products.h"
+#include "reference/elements.h"
+
+namespace assay::reference {
+
+// What is known of the data, and what the plan has declared. The defaults assume nothing.
+struct Assumptions {
+  bool random_signs = false;   // Products cancel by chance only, as in our own fills.
+  bool whole_numbers = false;  // Both factors hold integers.
+  bool finite = false;         // No factor holds a NaN or an infinity.
+  bool flushes_subnormals = false;
+  bool truncates_sums = false;
+};
+
+struct Sum {
+  double value = 0;
+  double count = 0;      // K; products with padding are not counted.
+  double magnitude = 0;  // The sum of |ab|.
+  double squares = 0;    // The sum of (ab)^2.
+
+  // By how much each product may move because its inputs are narrowed or flushed.
+  double drift = 0, drift_squares = 0;
+
+  // Any value is right: NaN or infinity meets padding, or an infinity meets a narrowing.
+  bool open = false;
+};
+
+struct Factor {
+  const Values* values = nullptr;
+  std::optional<DataType> narrowed_to;  // A `compute` type.
+  std::optional<DataType> flushed_in;   // Subnormals of this type may be read as zero.
+};
+
+// Holds scratch space, so each thread has its own. What it is given must outlive it.
+class Summer {
+ public:
+  Summer(const Products& products, const std::array<Factor, 2>& factors, bool finite);
+
+  // `at` has a coordinate for each axis of the result.
+  Sum sum(const Dims& at, const std::array<double, 2>& zero_points);
+
+ private:
+  using Pair = std::array<Index, 2>;
+  struct Loop {
+    Index extent = 0;
+    Pair strides{};
+    Pair start{};
+  };
+  static constexpr std::size_t kBatch = 128;
+
+  const Loop& meetings(std::size_t window, Index coordinate);
+  template <class Take>
+  void read_all(Pair offsets, Take take);
+  template <class Take>
+  void walk(std::size_t level, Pair offsets, Take& take);
+  void add(std::size_t count, const std::array<double, 2>& zero_points, Sum& sum) const;
+  Index count_special(std::size_t factor, Pair offsets);
+
+  const Products& products_;
+  std::array<Factor, 2> factors_;
+  bool finite_;
+  std::vector<Loop> summed_;
+  std::vector<Pair> kept_;  // For each axis of the result.
+
+  // For each window, the meetings of recent coordinates.
+  std::vector<std::vector<std::pair<Index, Loop>>> remembered_;
+
+  // The loops of the present sum, and the pairs that they have visited and not yet read.
+  std::vector<Loop> loops_;
+  std::array<std::array<Index, kBatch>, 2> queue_;
+  std::array<std::array<double, kBatch>, 2> values_;
+  std::size_t queued_ = 0;
+};
+
+// How many roundings' worth of error K additions in f32 may gather.
+double error_growth(double count, const Assumptions& assumptions);
+
+// The largest error of a right f32 sum, in any order, with or without fused multiply-adds.
+double error_bound(const Sum& sum, const Assumptions& assumptions);
+
+// The furthest that rounding to the type, in either direction, moves a value.
+double narrowing_error(DataType type, double value);
+
+}  // namespace assay::reference

@@ -1,0 +1,185 @@
+#include "reports/records/merging.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "reports/records/json.h"
+
+namespace assay {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Shards = std::map<int, Results>;  // By number.
+
+std::string versions_of(const RunHeader& header) {
+  std::string text;
+  for (const BackendVersion& backend : header.backends) {
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", backend.name, backend.version);
+  }
+  return text;
+}
+
+bool is_copy(const Results& a, const Results& b) {
+  const auto same = [](const Record& one, const Record& other) {
+    return to_json(one) == to_json(other);
+  };
+  return to_json(a.header) == to_json(b.header) &&
+         std::equal(a.records.begin(), a.records.end(), b.records.begin(), b.records.end(), same);
+}
+
+const Results& first_of(const Shards& shards) { return shards.begin()->second; }
+
+void place(std::vector<Shards>& groups, Results file) {
+  const RunHeader& header = file.header;
+  for (Shards& shards : groups) {
+    if (!why_different_runs(first_of(shards).header, header).empty()) continue;
+    if (header.shard_count == 1) {
+      if (!is_copy(first_of(shards), file)) continue;
+      throw ResultsError(
+          fmt::format("one run is given twice: in {} and in {}", first_of(shards).path, file.path));
+    }
+    if (shards.contains(header.shard)) {
+      throw ResultsError(fmt::format("shard {}/{} is doubled: it is in {} and in {}", header.shard,
+                                     header.shard_count, shards.at(header.shard).path, file.path));
+    }
+    shards.emplace(header.shard, std::move(file));
+    return;
+  }
+  groups.emplace_back().emplace(header.shard, std::move(file));
+}
+
+// Two partial runs with no shard number in common were almost surely meant to be one.
+void refuse_mismatches(const std::vector<Shards>& groups) {
+  const auto is_partial = [](const Shards& shards) {
+    return std::ssize(shards) < first_of(shards).header.shard_count;
+  };
+  for (auto a = groups.begin(); a != groups.end(); ++a) {
+    for (auto b = a + 1; b != groups.end(); ++b) {
+      const auto is_shared = [&](const auto& entry) { return a->contains(entry.first); };
+      if (!is_partial(*a) || !is_partial(*b) || std::any_of(b->begin(), b->end(), is_shared))
+        continue;
+      throw ResultsError(fmt::format("{} and {} are not shards of one run: {}", first_of(*a).path,
+                                     first_of(*b).path,
+                                     why_different_runs(first_of(*a).header, first_of(*b).header)));
+    }
+  }
+}
+
+std::string absent_shards(const Shards& shards) {
+  constexpr Index kMostNamed = 20;
+  const int count = first_of(shards).header.shard_count;
+  const Index absent = count - std::ssize(shards);
+  if (absent == 0) return "";
+  std::string list;
+  for (int number = 1, named = 0; named < std::min(absent, kMostNamed); ++number) {
+    if (!shards.contains(number))
+      list += fmt::format("{}{}/{}", named++ > 0 ? ", " : "", number, count);
+  }
+  if (absent > kMostNamed) list += fmt::format(" and {} more", absent - kMostNamed);
+  return fmt::format("{} {} {} missing from the run of {}", absent == 1 ? "shard" : "shards", list,
+                     absent == 1 ? "is" : "are", first_of(shards).path);
+}
+
+std::string distinct(const Shards& shards, std::string Machine::*field) {
+  std::set<std::string> names;
+  for (const auto& entry : shards) names.insert(entry.second.header.machine.*field);
+  std::string text;
+  for (const std::string& name : names) text += (text.empty() ? "" : " + ") + name;
+  return text;
+}
+
+Run join(Shards shards) {
+  Run run{.header = first_of(shards).header};
+  RunHeader& header = run.header;
+  header.shard = header.shard_count = 1;
+  header.machine.cpu = distinct(shards, &Machine::cpu);
+  header.machine.host = distinct(shards, &Machine::host);
+  if (std::string gap = absent_shards(shards); !gap.empty()) run.gaps.push_back(std::move(gap));
+
+  std::vector<Record*> order;
+  for (auto& entry : shards) {
+    Results& file = entry.second;
+    if (std::string gap = why_unfinished(file); !gap.empty()) run.gaps.push_back(std::move(gap));
+    header.started = std::min(header.started, file.header.started);
+    run.paths.push_back(file.path);
+    for (Record& record : file.records) order.push_back(&record);
+  }
+  if (shards.size() == 1) {
+    run.records = std::move(shards.begin()->second.records);
+  } else {
+    std::stable_sort(order.begin(), order.end(), [](const Record* a, const Record* b) {
+      return a->case_number < b->case_number;
+    });
+    run.records.reserve(order.size());
+    for (Record* record : order) run.records.push_back(std::move(*record));
+  }
+  header.records = std::ssize(run.records);
+  header.finished = run.gaps.empty();
+  return run;
+}
+
+std::vector<std::string> files_in(const std::string& folder) {
+  std::vector<std::string> files;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    if (entry.path().extension() == ".jsonl") {
+      files.push_back(entry.path());
+    }
+  }
+  if (error) throw ResultsError(folder + ": cannot be read: " + error.message());
+  if (files.empty()) throw ResultsError(folder + ": this folder holds no *.jsonl file");
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+}  // namespace
+
+std::string why_different_runs(const RunHeader& a, const RunHeader& b) {
+  const auto both = [](const char* what, const auto& one, const auto& other) {
+    return fmt::format("their {} differ ({} and {})", what, one, other);
+  };
+  if (a.shard_count != b.shard_count)
+    return both("numbers of shards", a.shard_count, b.shard_count);
+  if (a.kind != b.kind) return both("commands", a.kind, b.kind);
+  if (a.seed != b.seed) return both("seeds", a.seed, b.seed);
+  if (a.version != b.version) return both("versions of Assay", a.version, b.version);
+  if (a.commit != b.commit) return both("commits", a.commit, b.commit);
+  if (versions_of(a) != versions_of(b)) return both("backends", versions_of(a), versions_of(b));
+  return a.selection != b.selection ? "their problems or options differ" : "";
+}
+
+std::vector<Run> merge_shards(std::vector<Results> files) {
+  std::vector<Shards> groups;
+  for (Results& file : files) place(groups, std::move(file));
+  refuse_mismatches(groups);
+  std::vector<Run> runs;
+  for (Shards& shards : groups) runs.push_back(join(std::move(shards)));
+  std::stable_sort(runs.begin(), runs.end(),
+                   [](const Run& a, const Run& b) { return a.header.started < b.header.started; });
+  return runs;
+}
+
+std::vector<Run> load_runs(const std::vector<std::string>& paths) {
+  std::vector<Results> files;
+  for (const std::string& path : paths) {
+    std::error_code unreadable;  // Reading it says why.
+    for (const std::string& file :
+         fs::is_directory(path, unreadable) ? files_in(path) : std::vector{path}) {
+      files.push_back(read_results(file));
+    }
+  }
+  return merge_shards(std::move(files));
+}
+
+std::string to_json_lines(const Run& run) {
+  std::string text = to_json(run.header) + '\n';
+  for (const Record& record : run.records) text += to_json(record) + '\n';
+  return text;
+}
+
+}  // namespace assay

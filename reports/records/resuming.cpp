@@ -1,0 +1,57 @@
+#include "reports/records/resuming.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "reports/records/merging.h"
+
+namespace assay {
+namespace {
+
+// Shards may run on unlike machines, but within a file the default ISA and threads must not change.
+std::string why_not_resumable(const RunHeader& was, const RunHeader& is) {
+  if (std::string reason = why_different_runs(was, is); !reason.empty()) return reason;
+  if (was.shard != is.shard)
+    return fmt::format("their shards differ ({} and {})", was.shard, is.shard);
+  if (was.machine.cpu != is.machine.cpu || was.machine.cores != is.machine.cores) {
+    return fmt::format("their machines differ ({} cores of {}, and {} of {})", was.machine.cores,
+                       was.machine.cpu, is.machine.cores, is.machine.cpu);
+  }
+  for (std::size_t at = 0; at < std::min(was.backends.size(), is.backends.size()); ++at) {
+    if (was.backends[at].digest != is.backends[at].digest) {
+      return fmt::format("the plug-in {} has been rebuilt", is.backends[at].name);
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+std::optional<Results> resumable_results(const std::string& path, const RunHeader& header,
+                                         Index records_per_case) {
+  namespace fs = std::filesystem;
+  std::error_code absent;
+  if (!fs::exists(path, absent)) return std::nullopt;
+  if (!fs::is_regular_file(path)) throw ResultsError(path + ": only a regular file can be resumed");
+  if (fs::is_empty(path)) return std::nullopt;
+
+  Results results = read_results(path);
+  if (const std::string reason = why_not_resumable(results.header, header); !reason.empty()) {
+    throw ResultsError(
+        fmt::format("{} is not of this run, and cannot be resumed: {}. Name another file, or leave "
+                    "out --resume",
+                    path, reason));
+  }
+  std::vector<Record>& records = results.records;
+  // Ctrl-C in a sweep records the failure that it was shrinking, as first found.
+  const bool unshrunk = header.kind == "sweep" && !records.empty() &&
+                        is_failure(records.back().status) && !records.back().original;
+  const Index whole = std::ssize(records) - (unshrunk ? 1 : 0);
+  records.resize(whole - whole % records_per_case);
+  results.ends.resize(records.size() + 1);
+  return results;
+}
+
+}  // namespace assay

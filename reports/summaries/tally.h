@@ -1,0 +1,56 @@
+// Counts of verdicts, in memory that does not grow with the number of records.
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "reports/records/record.h"
+#include "reports/summaries/table.h"
+
+namespace assay {
+
+struct Counts {
+  std::array<Index, kStatusCount> by_status{};
+  Index weak = 0;       // Among the passes.
+  Index sampled = 0;    // Among the passes: not every output was compared one by one.
+  Index too_large = 0;  // Among the unsupported: refused for the memory limit.
+
+  Index of(Status status) const { return by_status.at(static_cast<std::size_t>(status)); }
+  Index failures() const { return of(Status::fail) + of(Status::crash) + of(Status::timeout); }
+  Index checked() const { return of(Status::pass) + of(Status::known_failure) + failures(); }
+};
+
+std::string to_string(const Counts& counts);  // "12 passed, 1 failed"
+
+class Tally {
+ public:
+  void add(const Record& record);
+
+  // Without the peers, whose verdicts do not count.
+  const Counts& total() const { return total_; }
+
+  // Backends under test, other than peers, that checked nothing: they declined every problem.
+  std::vector<std::string> idle_backends() const;
+
+  // One row for each backend, ISA and thread count.
+  Table verdicts() const;
+
+  // The commonest reasons that each backend gave for declining.
+  Table declines() const;
+
+ private:
+  struct Row {
+    std::string backend, isa;
+    int threads = 1;
+    bool peer = false, emulated = false;
+    Counts counts;
+  };
+
+  Counts total_;
+  std::vector<Row> rows_;
+  std::map<std::string, std::map<std::string, Index>> reasons_;  // By backend.
+};
+
+}  // namespace assay
