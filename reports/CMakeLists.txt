@@ -9,7 +9,7 @@ assay_library(reports
           rendering/history_sections.cpp rendering/html.cpp rendering/junit.cpp
           rendering/markdown.cpp rendering/report.cpp rendering/speed_sections.cpp
           rendering/verdict_sections.cpp summaries/speed.cpp summaries/speed_table.cpp
-          summaries/statistics.cpp summaries/table.cpp summaries/tally.cpp
+          summaries/conclusion.cpp summaries/statistics.cpp summaries/table.cpp summaries/tally.cpp
   PUBLIC assay::problems
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 

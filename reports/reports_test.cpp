@@ -115,7 +115,7 @@ TEST(Tally, LeavesPeersOutOfTheTotalAndBoundsItsReasons) {
     tally.add({.backend = "cpu", .status = Status::unsupported, .message = std::to_string(at)});
   }
   EXPECT_EQ(tally.total().checked(), 0);
-  EXPECT_EQ(tally.idle_backends(), std::vector<std::string>{"cpu"});
+  EXPECT_FALSE(tally.by_backend().contains("rival"));
   const Table declines = tally.declines();
   EXPECT_EQ(declines.rows.size(), 9);
   EXPECT_EQ(declines.rows.back().at(1), "992");

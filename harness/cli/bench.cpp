@@ -8,9 +8,9 @@
 #include "harness/cli/installation.h"
 #include "harness/cli/output.h"
 #include "harness/cli/regression.h"
-#include "harness/running/heats.h"
 #include "harness/running/interrupt.h"
 #include "harness/running/machine.h"
+#include "harness/running/repetitions.h"
 #include "harness/timing/peaks.h"
 #include "problems/ops/scalars.h"
 #include "reports/summaries/speed_table.h"
@@ -144,9 +144,10 @@ std::vector<Record> time_layer(Benchmark& benchmark, const Layer& layer, const L
     for (const Target& target : lineup.targets) entrants.push_back({subject, target});
   }
   if (options.baseline.empty()) return benchmark.run(entrants, options.rounds);
-  return run_in_heats(benchmark, entrants, options.rounds, [&](const std::vector<Record>& records) {
-    return is_settled(records, options.baseline, options.tolerance, layer_count);
-  });
+  return run_in_repetitions(
+      benchmark, entrants, options.rounds, [&](const std::vector<Record>& records) {
+        return is_settled(records, options.baseline, options.tolerance, layer_count);
+      });
 }
 
 int run_bench(BenchOptions options) {

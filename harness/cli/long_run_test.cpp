@@ -104,7 +104,7 @@ TEST_F(LongRun, CompareFindsANewFailureAndRefusesUnlikeRuns) {
   EXPECT_EQ(shell("assay compare old unlike --force"), 0) << read("out");
 }
 
-TEST_F(LongRun, ABaselineIsTimedInHeatsAndJudgedAsCompareDoes) {
+TEST_F(LongRun, ABaselineIsTimedInRepetitionsAndJudgedAsCompareDoes) {
   const std::string bench =
       "bench --baseline reference --threads 1 --seconds 0.01 --threshold 1000000";
   ASSERT_EQ(run(bench + problems({2, kDeclines})), 1) << read("err");

@@ -225,9 +225,6 @@ int RunOutput::finish() {
     print(fmt::format("Large cases, compared by projection or by sample: {}.\n", counts.sampled));
   }
   if (state_->notices > 0) print(fmt::format("Notices, printed above: {}.\n", state_->notices));
-  for (const std::string& backend : state_->tally.idle_backends()) {
-    if (counts.checked() > 0) print(printable("Nothing was checked on " + backend) + ".\n");
-  }
 
   const auto end = [&](std::string_view word, int code) {
     print(fmt::format("{}: {}, in {:.1f} s\n", word, to_string(counts), state_->console.seconds()));

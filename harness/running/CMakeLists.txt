@@ -1,5 +1,5 @@
 assay_library(running
-  SOURCES benchmark.cpp case_record.cpp heats.cpp interrupt.cpp jobs.cpp loader.cpp machine.cpp
+  SOURCES benchmark.cpp case_record.cpp repetitions.cpp interrupt.cpp jobs.cpp loader.cpp machine.cpp
           memory_budget.cpp plugin_files.cpp replay.cpp runner.cpp tuner.cpp worker.cpp
   PUBLIC assay::suites assay::checking assay::reports assay::timing
   PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})

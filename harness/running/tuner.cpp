@@ -75,17 +75,18 @@ Search search_schedules(Benchmark& benchmark, const Entrant& entrant, double sec
   const std::vector<std::string> ranked =
       rank_schedules(benchmark.runner(0), entrant, seconds / 2 - watch.seconds(), search);
 
-  // Later heats are needed only where all of an earlier one were wrong.
+  // Later groups are needed only where all of an earlier one were wrong.
   for (std::size_t next = 0; next < ranked.size() && !search.has_winner;) {
-    std::vector<Entrant> heat;
-    while (next < ranked.size() && heat.size() <= kFinalists) {
-      heat.push_back(forcing(entrant, ranked[next++]));
+    std::vector<Entrant> finalists;
+    while (next < ranked.size() && finalists.size() <= kFinalists) {
+      finalists.push_back(forcing(entrant, ranked[next++]));
     }
-    std::vector<Record> records = benchmark.check(heat);
-    heat.push_back(entrant);
+    std::vector<Record> records = benchmark.check(finalists);
+    finalists.push_back(entrant);
     records.push_back(search.records.front());
     const double left = std::clamp(seconds - watch.seconds(), 0.0, seconds / 2);
-    benchmark.time(heat, {.seconds = 0.8 * left / static_cast<double>(heat.size())}, records);
+    benchmark.time(finalists, {.seconds = 0.8 * left / static_cast<double>(finalists.size())},
+                   records);
 
     search.records.front() = records.back();
     records.pop_back();

@@ -61,7 +61,7 @@ Changes compare_runs(const std::vector<const Run*>& before, const std::vector<co
 Changes compare_with_baseline(const std::vector<Record>& records, const std::string& baseline,
                               const Tolerance& tolerance);
 
-// Whether one layer, of that many, has verdicts on time that more heats would hardly change.
+// Whether one layer, of that many, has verdicts on time that more repetitions would hardly change.
 bool is_settled(const std::vector<Record>& layer, const std::string& baseline,
                 const Tolerance& tolerance, Index layers);
 

@@ -34,11 +34,11 @@ class NoisyMachine {
   }
 
   std::vector<Record> interleaved_run(int layers, double factor) {
-    constexpr Index kHeats = 12, kRounds = 6;
+    constexpr Index kRepetitions = 12, kRounds = 6;
     std::vector<Record> records;
     for (int layer = 0; layer < layers; ++layer) {
       std::vector<double> before, after;
-      for (Index heat = 0; heat < kHeats; ++heat) {
+      for (Index repetition = 0; repetition < kRepetitions; ++repetition) {
         const double placement = factor * luck(0.03);
         for (Index round = 0; round < kRounds; ++round) {
           const double mood = luck(0.3);
@@ -48,7 +48,7 @@ class NoisyMachine {
       }
       for (Record record : {timed_record(std::to_string(layer), after),
                             peer_record(timed_record(std::to_string(layer), before), "old")}) {
-        record.timing->heats.assign(kHeats, kRounds);
+        record.timing->repetitions.assign(kRepetitions, kRounds);
         records.push_back(record);
       }
     }

@@ -31,8 +31,8 @@ double squared_deviations(const std::vector<double>& values) {
   return sum;
 }
 
-// The mean of the middle three fifths, with Tukey and McLaughlin's error: one spoilt heat neither
-// moves the estimate nor widens its interval.
+// The mean of the middle three fifths, with Tukey and McLaughlin's error: one spoilt repetition
+// neither moves the estimate nor widens its interval.
 Shift trimmed_mean(std::vector<double> values) {
   std::sort(values.begin(), values.end());
   const std::ptrdiff_t cut = std::ssize(values) / 5;
@@ -76,19 +76,19 @@ std::string_view name(Pace pace) {
 }
 
 Shift interleaved_shift(const Timing& before, const Timing& after) {
-  if (before.heats != after.heats || before.heats.empty()) {
+  if (before.repetitions != after.repetitions || before.repetitions.empty()) {
     return {std::log(after.median_s / before.median_s), kInfinity, 1};
   }
-  std::vector<double> heats;
+  std::vector<double> repetitions;
   std::size_t round = 0;
-  for (const Index rounds : before.heats) {
+  for (const Index rounds : before.repetitions) {
     std::vector<double> ratios;
     for (; std::ssize(ratios) < rounds; ++round) {
       ratios.push_back(std::log(after.samples_s.at(round) / before.samples_s.at(round)));
     }
-    heats.push_back(median(std::move(ratios)));
+    repetitions.push_back(median(std::move(ratios)));
   }
-  return trimmed_mean(std::move(heats));
+  return trimmed_mean(std::move(repetitions));
 }
 
 Shift separate_shift(const std::vector<const Timing*>& before,

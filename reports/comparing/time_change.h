@@ -25,7 +25,7 @@ struct TimeChange {
 };
 
 // From two sides timed in the same rounds. A process keeps its luck in memory placement for life,
-// so only heats, which have fresh processes, count as independent.
+// so only repetitions, which have fresh processes, count as independent.
 Shift interleaved_shift(const Timing& before, const Timing& after);
 
 // From one timing for each run on each side. Enough runs show the noise between them. With fewer it

@@ -69,7 +69,7 @@ void add_timing(Json& json, const Record& record, const Timing& timing) {
   json["median_s"] = timing.median_s;
   json["interval_s"] = Json::array({timing.low_s, timing.high_s});
   json["samples_s"] = timing.samples_s;
-  if (!timing.heats.empty()) json["heats"] = timing.heats;
+  if (!timing.repetitions.empty()) json["heats"] = timing.repetitions;
   json["flops"] = std::llround(timing.flops);
   json["bytes"] = std::llround(timing.bytes);
   if (timing.peak_flops_per_s > 0) json["peak_flops_per_s"] = timing.peak_flops_per_s;
@@ -103,6 +103,8 @@ std::string to_json(const RunHeader& header) {
     json["backends"][backend.name]["version"] = backend.version;
     json["backends"][backend.name]["path"] = backend.path;
     json["backends"][backend.name]["digest"] = backend.digest;
+    if (!backend.depends_on.empty())
+      json["backends"][backend.name]["depends_on"] = backend.depends_on;
   }
   for (const Peak& peak : header.peaks) {
     Json entry;
@@ -117,6 +119,7 @@ std::string to_json(const RunHeader& header) {
     json["baseline"] = header.baseline;
     json["threshold"] = header.threshold;
   }
+  if (header.min_checked > 0) json["min_checked"] = header.min_checked;
   if (header.records) json["records"] = *header.records;
   if (!header.finished) json["finished"] = false;
   return to_line(json);
@@ -146,12 +149,14 @@ std::string to_json(const Record& record) {
   json["replay"] = record.replay;
   add_if_any("check", record.check);
   add_if_any("signal", record.signal);
+  add_if_any("backtrace", record.backtrace);
   add_if_any("fill", record.fill);
   if (record.wrong) json["wrong"] = tree(*record.wrong);
   add_if_any("dump", record.dump);
   add_if_any("notices", record.notices);
   add_if_any("behaviours", record.behaviours);
   if (record.weak) json["weak"] = true;
+  if (record.empty) json["empty"] = true;
   if (!record.method.empty()) {
     json["method"] = record.method;
     json["coverage"] = record.coverage;

@@ -57,7 +57,7 @@ TEST_F(Files, EveryFieldReadsBack) {
   record.wrong = {"dst", {1, 2}, NAN, -INFINITY, 0.5, INFINITY, 3, 4, "rows"};
   record.coverage = record.sampled = record.timing->create_s = record.timing->prepare_s = 0.25;
   record.count = record.packed_bytes = record.workspace_bytes = Index{1} << 40;
-  record.timing->heats = {2, 1};
+  record.timing->repetitions = {2, 1};
   auto run = run_of({record, gemm_record("b", Status::known_failure)});
   run.header.seed = ~std::uint64_t{0};
   run.header.selection = run.header.database = run.header.baseline = "word";

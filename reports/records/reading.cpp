@@ -62,6 +62,12 @@ void convert(Value& from, std::string_view key, std::vector<T>& to) {
   for (std::size_t at = 0; at < to.size(); ++at) convert(from.items[at], key, to[at]);
 }
 
+void convert(Value& from, std::string_view key, std::map<std::string, std::string>& to) {
+  require(from.kind == Value::Kind::map, key, "an object");
+  for (std::size_t at = 0; at < from.keys.size(); ++at)
+    convert(from.items[at], key, to[from.keys[at]]);
+}
+
 class Fields {
  public:
   Fields(Value object, std::string_view key) { convert(object, key, object_); }
@@ -134,6 +140,7 @@ RunHeader read_header(Fields& fields) {
   fields.take("database", header.database);
   fields.take("baseline", header.baseline);
   fields.take("threshold", header.threshold);
+  fields.take("min_checked", header.min_checked);
   fields.take("records", header.records);
   fields.take("finished", header.finished);
   fields.take_pair("shard", header.shard, header.shard_count);
@@ -147,6 +154,7 @@ RunHeader read_header(Fields& fields) {
     header.backends.push_back({backends.keys[at], entry.get<std::string>("path"),
                                entry.get<std::string>("version"),
                                entry.get<std::string>("digest")});
+    entry.take("depends_on", header.backends.back().depends_on);
   }
   for (Value& item : fields.get<std::vector<Value>>("peaks")) {
     Fields entry(std::move(item), "peaks");
@@ -190,10 +198,11 @@ Timing read_timing(Fields& fields) {
           "above 0");
   timing.low_s = timing.high_s = timing.median_s;
   fields.take_pair("interval_s", timing.low_s, timing.high_s);
-  if (fields.take("heats", timing.heats)) {
-    const auto rounds = std::accumulate(timing.heats.begin(), timing.heats.end(), Index{0});
+  if (fields.take("heats", timing.repetitions)) {
+    const auto rounds =
+        std::accumulate(timing.repetitions.begin(), timing.repetitions.end(), Index{0});
     require(rounds == std::ssize(timing.samples_s) &&
-                *std::min_element(timing.heats.begin(), timing.heats.end()) > 0,
+                *std::min_element(timing.repetitions.begin(), timing.repetitions.end()) > 0,
             "heats", "counts that add up to the number of samples");
   }
   fields.take("flops", timing.flops);
@@ -227,12 +236,14 @@ Record read_record(Fields& fields) {
   fields.take("replay", record.replay);
   fields.take("check", record.check);
   fields.take("signal", record.signal);
+  fields.take("backtrace", record.backtrace);
   fields.take("fill", record.fill);
   if (fields.has("wrong")) record.wrong = read_wrong(fields.object("wrong"));
   fields.take("dump", record.dump);
   fields.take("notices", record.notices);
   fields.take("behaviours", record.behaviours);
   fields.take("weak", record.weak);
+  fields.take("empty", record.empty);
   fields.take("method", record.method);
   fields.take("coverage", record.coverage);
   fields.take("sampled", record.sampled);

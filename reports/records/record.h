@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -35,8 +36,8 @@ struct WrongElement {
 };
 
 struct Timing {
-  std::vector<double> samples_s;  // One for each round.
-  std::vector<Index> heats;       // Where workers were started afresh: the rounds of each set.
+  std::vector<double> samples_s;   // One for each round.
+  std::vector<Index> repetitions;  // How many of the samples each set of fresh workers gave.
   double median_s = 0;
   double low_s = 0, high_s = 0;  // A confidence interval for the median.
   double create_s = 0, prepare_s = 0;
@@ -66,12 +67,14 @@ struct Record {
   // What failed: one of Verdict's checks, or of those below. For a crash or a time-out, the step
   // that was in progress.
   std::string check;
-  std::string signal;  // Of a crash: "SIGSEGV", or "" where the process exited.
+  std::string signal;                  // Of a crash: "SIGSEGV", or "" where the process exited.
+  std::vector<std::string> backtrace;  // Of a crash: a line for each frame, innermost first.
   std::string fill;
   std::optional<WrongElement> wrong;
 
   std::vector<std::string> notices, behaviours;
   bool weak = false;
+  bool empty = false;  // The problem multiplies nothing.
   std::string method;  // "" where no value was judged.
   double coverage = 1, sampled = 1;
 
@@ -95,7 +98,8 @@ struct Machine {
 
 struct BackendVersion {
   std::string name, path, version;
-  std::string digest;  // Of the plug-in's file.
+  std::string digest;                             // Of the plug-in's file.
+  std::map<std::string, std::string> depends_on;  // A digest for each library, and for NAME.env.
 };
 
 // Measured limits of the machine, at one ISA and thread count.
@@ -117,9 +121,10 @@ struct RunHeader {
   Machine machine;
   std::vector<BackendVersion> backends;
   std::vector<Peak> peaks;
-  std::string database;  // The tuning database that was given.
-  std::string baseline;  // The peer that is an older build of the backend under test.
-  double threshold = 0;  // With a baseline: the least slowdown that is a regression.
+  std::string database;    // The tuning database that was given.
+  std::string baseline;    // The peer that is an older build of the backend under test.
+  double threshold = 0;    // With a baseline: the least slowdown that is a regression.
+  double min_checked = 0;  // The share of its cases that each backend must check.
 
   // How a reader tells a whole file: by its count, or where that is not known at the start, by a
   // mark that is changed at the end.

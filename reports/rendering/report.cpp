@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <unordered_set>
 
 #include "reports/records/naming.h"
@@ -89,7 +88,9 @@ void add(Report& report, Part part) {
 
 void conclude(Report& report) {
   Tally tally;
+  double min_checked = 0;
   for (const Run& run : report.standing) {
+    if (!run.records.empty()) min_checked = std::max(min_checked, run.header.min_checked);
     for (const Record& record : run.records) tally.add(record);
     report.gaps.insert(report.gaps.end(), run.gaps.begin(), run.gaps.end());
   }
@@ -97,12 +98,18 @@ void conclude(Report& report) {
   if (counts.too_large > 0) {
     report.gaps.push_back(counted(counts.too_large, "case") + " did not run, for the memory limit");
   }
-  report.counts = to_string(counts);
-  report.conclusion = counts.failures() > 0         ? Conclusion::failed
-                      : !report.regressions.empty() ? Conclusion::regressed
-                      : !report.gaps.empty()        ? Conclusion::incomplete
-                      : counts.checked() == 0       ? Conclusion::nothing_checked
-                                                    : Conclusion::passed;
+  const Ruling ruling = conclude(tally, min_checked);
+  report.counts = to_string(counts) + (ruling.caveat.empty() ? "" : "; " + ruling.caveat);
+  if (ruling.conclusion == Conclusion::incomplete && report.gaps.empty()) {
+    report.gaps.push_back(ruling.caveat);
+  }
+  if (ruling.conclusion == Conclusion::failed && counts.failures() == 0) {
+    report.regressions.push_back(ruling.caveat);
+  }
+  report.conclusion = ruling.conclusion == Conclusion::failed ? Conclusion::failed
+                      : !report.regressions.empty()           ? Conclusion::regressed
+                      : !report.gaps.empty()                  ? Conclusion::incomplete
+                                                              : ruling.conclusion;
   for (const std::string& gap : report.gaps) {
     report.findings.push_back({Tone::bad, "Incomplete: " + gap + ".", "runs"});
   }
@@ -141,12 +148,6 @@ std::vector<Peak> peaks_of(const std::vector<Run>& runs) {
 }
 
 }  // namespace
-
-std::string_view name(Conclusion conclusion) {
-  constexpr std::array<std::string_view, 5> kNames = {"PASSED", "FAILED", "REGRESSED", "INCOMPLETE",
-                                                      "NOTHING WAS CHECKED"};
-  return kNames.at(static_cast<std::size_t>(conclusion));
-}
 
 Report make_report(std::vector<Run> runs, const std::string& title) {
   Report report{.title = title, .conditions = conditions_of(runs)};

@@ -8,6 +8,7 @@
 
 #include "reports/comparing/changes.h"
 #include "reports/records/merging.h"
+#include "reports/summaries/conclusion.h"
 
 namespace assay {
 
@@ -37,10 +38,6 @@ struct Finding {
   std::string text;
   std::string section;  // The id of the one that says more.
 };
-
-enum class Conclusion { passed, failed, regressed, incomplete, nothing_checked };
-
-std::string_view name(Conclusion conclusion);  // "PASSED"
 
 struct Report {
   Conclusion conclusion = Conclusion::passed;

@@ -15,6 +15,7 @@ constexpr const char* kOtherReasons = "(other reasons)";
 void count(Counts& counts, const Record& record) {
   ++counts.by_status.at(static_cast<std::size_t>(record.status));
   if (record.status == Status::pass && record.weak) ++counts.weak;
+  if (record.status == Status::pass && record.empty) ++counts.empty;
   if (record.status == Status::pass && record.sampled < 1) ++counts.sampled;
   if (record.check == kMemoryLimitCheck) ++counts.too_large;
 }
@@ -50,25 +51,16 @@ void Tally::add(const Record& record) {
   }
   row->emulated = row->emulated || record.emulated;
   count(row->counts, record);
-  if (!record.peer) count(total_, record);
+  if (!record.peer) {
+    count(total_, record);
+    count(by_backend_[record.backend], record);
+  }
 
   if (record.status == Status::unsupported && record.check != kMemoryLimitCheck) {
     auto& reasons = reasons_[record.backend];
     const bool fits = reasons.size() < kReasonsKept || reasons.contains(record.message);
     ++reasons[fits ? record.message : kOtherReasons];
   }
-}
-
-std::vector<std::string> Tally::idle_backends() const {
-  std::map<std::string, Index> checked;
-  for (const Row& row : rows_) {
-    if (!row.peer) checked[row.backend] += row.counts.checked();
-  }
-  std::vector<std::string> idle;
-  for (const auto& [backend, cases] : checked) {
-    if (cases == 0) idle.push_back(backend);
-  }
-  return idle;
 }
 
 Table Tally::verdicts() const {

@@ -14,6 +14,7 @@ namespace assay {
 struct Counts {
   std::array<Index, kStatusCount> by_status{};
   Index weak = 0;       // Among the passes.
+  Index empty = 0;      // Among the passes: problems that multiply nothing.
   Index sampled = 0;    // Among the passes: not every output was compared one by one.
   Index too_large = 0;  // Among the unsupported: refused for the memory limit.
 
@@ -30,9 +31,7 @@ class Tally {
 
   // Without the peers, whose verdicts do not count.
   const Counts& total() const { return total_; }
-
-  // Backends under test, other than peers, that checked nothing: they declined every problem.
-  std::vector<std::string> idle_backends() const;
+  const std::map<std::string, Counts>& by_backend() const { return by_backend_; }
 
   // One row for each backend, ISA and thread count.
   Table verdicts() const;
@@ -49,6 +48,7 @@ class Tally {
   };
 
   Counts total_;
+  std::map<std::string, Counts> by_backend_;
   std::vector<Row> rows_;
   std::map<std::string, std::map<std::string, Index>> reasons_;  // By backend.
 };
