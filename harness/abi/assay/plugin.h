@@ -47,6 +47,28 @@ typedef enum AssayBehaviour {
   ASSAY_TRUNCATES_SUMS = 2
 } AssayBehaviour;
 
+typedef enum AssaySaturation {
+  ASSAY_SATURATES_FINITE = 0, /* A finite overflow is stored as the largest value. */
+  ASSAY_SATURATES_ALL = 1,    /* So is an infinity: `saturates: true`. */
+  ASSAY_SATURATES_NONE = 2    /* Both become NaN or infinity: `saturates: false`. */
+} AssaySaturation;
+
+/* The conditions that a kernel comes with. All zeros asks for nothing. The manual's page on
+ * contracts says what each one relaxes. */
+typedef struct AssayContract {
+  uint32_t alignment;             /* Each tensor must start at a multiple of this many bytes. */
+  uint32_t over_read;             /* It may read this many bytes past an input's end. */
+  int32_t not_reentrant;          /* Nonzero: one call at a time for each plan. */
+  int32_t finite_inputs;          /* Nonzero: it is never given NaN or infinity. */
+  uint32_t product_bits;          /* It forms each product to this many bits. */
+  uint32_t sum_bits;              /* It keeps this many bits in its running sum. */
+  uint32_t partial_sums;          /* It adds up to this many partial sums in the output's type. */
+  int32_t rounds_before_epilogue; /* Nonzero: the sum is rounded to the output's type first. */
+  uint32_t integer_error;         /* It may miss an 8-bit output by this many steps. */
+  int32_t saturation;             /* AssaySaturation, for an f8 output. */
+  uint32_t reserved[14];          /* Zeros: room for later keys. */
+} AssayContract;
+
 /* A null-terminated string that the plug-in writes and the harness owns. */
 typedef struct AssayText {
   char text[ASSAY_TEXT_SIZE];
@@ -120,9 +142,11 @@ typedef struct AssayPlanInfo {
   uint32_t behaviours; /* AssayBehaviour bits */
   AssayText impl;      /* Names the algorithm and schedule. */
   AssayText notice;    /* Something that the user should read, such as a stale tuning entry. */
+  AssayContract contract;
 } AssayPlanInfo;
 
-/* Tensors are aligned to their element only; `packed` and `workspace` are aligned to 64 bytes. */
+/* Tensors are aligned to their element, or as the contract asks; `packed` and `workspace` are
+ * aligned to 64 bytes. */
 typedef struct AssayCall {
   size_t size;
   void* const* tensors; /* In the problem's order. In `prepare`, only constants are non-null. */
@@ -197,6 +221,12 @@ typedef struct AssayBackend {
 
   /* Optional. Where the kernels run, if not on the host. */
   const AssayDevice* device;
+
+  /* Optional, and never timed: for a kernel that keeps activations in a layout of its own.
+   * `convert_inputs` puts them into the workspace, `run` is then called once or more, and
+   * `convert_outputs` writes the outputs from the workspace. */
+  AssayStatus (*convert_inputs)(void* plan, const AssayCall*, AssayText* message);
+  AssayStatus (*convert_outputs)(void* plan, const AssayCall*, AssayText* message);
 } AssayBackend;
 
 __attribute__((visibility("default"))) const AssayBackend* assay_backend(void);

@@ -21,6 +21,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "assay/plugin.h"
@@ -144,8 +145,18 @@ class Problem {
   }
 
   std::string_view text(std::string_view name) { return attribute(name).text; }
-  Index integer(std::string_view name) { return integers(name).at(0); }
-  double real(std::string_view name) { return reals(name).at(0); }
+
+  Index integer(std::string_view name) {
+    const AssayAttribute& found = attribute(name);
+    if (found.integer_count == 0) throw std::out_of_range(std::string(name) + " is no integer");
+    return found.integers[0];
+  }
+
+  double real(std::string_view name) {
+    const AssayAttribute& found = attribute(name);
+    if (found.real_count == 0) throw std::out_of_range(std::string(name) + " is no real");
+    return found.reals[0];
+  }
 
   Dims integers(std::string_view name) {
     const AssayAttribute& found = attribute(name);
@@ -243,13 +254,27 @@ struct Options {
   std::string schedule, data_file;
 };
 
+// The conditions that a kernel comes with, as AssayContract describes them.
+struct Contract {
+  std::uint32_t alignment = 0, over_read = 0;
+  bool reentrant = true;
+  bool finite_inputs = false;
+  bool flushes_subnormals = false, truncates_sums = false;
+  std::uint32_t product_bits = 0, sum_bits = 0, partial_sums = 0;
+  bool rounds_before_epilogue = false;
+  std::uint32_t integer_error = 0;
+  std::optional<bool> saturates;
+};
+
 // A plug-in's class derives from this, sets the fields in its constructor, adds `run`, and may
-// replace any of the five functions with its own. None is virtual.
+// replace any of these functions with its own. None is virtual. To convert activations outside the
+// timer, it adds `convert_inputs` and `convert_outputs`, both declared like `run`.
 struct Plan {
   std::uint64_t packed_bytes = 0;
   std::uint64_t workspace_bytes = 0;
   std::uint32_t behaviours = 0;  // AssayBehaviour bits
   std::string impl, notice;
+  Contract contract;
 
   static const AssayDevice* device() { return nullptr; }
   static StartInfo start(const Settings&) { return {}; }
@@ -263,6 +288,34 @@ namespace detail {
 inline void write(AssayText& out, const char* text) {
   std::snprintf(out.text, sizeof out.text, "%.*s", ASSAY_TEXT_SIZE - 1, text);
 }
+
+inline void write(AssayPlanInfo& out, const Contract& contract) {
+  if (contract.flushes_subnormals) out.behaviours |= ASSAY_FLUSHES_SUBNORMALS;
+  if (contract.truncates_sums) out.behaviours |= ASSAY_TRUNCATES_SUMS;
+  if (out.size < offsetof(AssayPlanInfo, contract) + sizeof out.contract) return;
+  out.contract.alignment = contract.alignment;
+  out.contract.over_read = contract.over_read;
+  out.contract.not_reentrant = contract.reentrant ? 0 : 1;
+  out.contract.finite_inputs = contract.finite_inputs ? 1 : 0;
+  out.contract.product_bits = contract.product_bits;
+  out.contract.sum_bits = contract.sum_bits;
+  out.contract.partial_sums = contract.partial_sums;
+  out.contract.rounds_before_epilogue = contract.rounds_before_epilogue ? 1 : 0;
+  out.contract.integer_error = contract.integer_error;
+  if (contract.saturates) {
+    out.contract.saturation = *contract.saturates ? ASSAY_SATURATES_ALL : ASSAY_SATURATES_NONE;
+  }
+}
+
+// Whether the class has both conversions.
+template <class Kernel, class = void>
+inline constexpr bool kConverts = false;
+template <class Kernel>
+inline constexpr bool kConverts<
+    Kernel,
+    std::void_t<decltype(std::declval<const Kernel&>().convert_inputs(std::declval<const Call&>())),
+                decltype(std::declval<const Kernel&>().convert_outputs(
+                    std::declval<const Call&>()))>> = true;
 
 inline Options read(const AssayOptions& options) {
   return {options.threads, options.schedule, options.data_file};
@@ -315,6 +368,7 @@ struct Entries {
     out->packed_bytes = plan.packed_bytes;
     out->workspace_bytes = plan.workspace_bytes;
     out->behaviours = plan.behaviours;
+    write(*out, plan.contract);
     write(out->impl, plan.impl.c_str());
     write(out->notice, plan.notice.c_str());
     return ASSAY_OK;
@@ -326,6 +380,16 @@ struct Entries {
 
   static AssayStatus run(void* plan, const AssayCall* call, AssayText* message) {
     return status_of(message, [&] { static_cast<const Kernel*>(plan)->run(Call(*call)); });
+  }
+
+  static AssayStatus convert_inputs(void* plan, const AssayCall* call, AssayText* message) {
+    return status_of(message,
+                     [&] { static_cast<const Kernel*>(plan)->convert_inputs(Call(*call)); });
+  }
+
+  static AssayStatus convert_outputs(void* plan, const AssayCall* call, AssayText* message) {
+    return status_of(message,
+                     [&] { static_cast<const Kernel*>(plan)->convert_outputs(Call(*call)); });
   }
 
   static void destroy(void* plan) { delete static_cast<Kernel*>(plan); }
@@ -362,6 +426,10 @@ AssayBackend make_backend(const char* name) {
   }
   if (is_own(&Kernel::disassemble, &Plan::disassemble)) {
     backend.disassemble = Entries::template list<&Kernel::disassemble>;
+  }
+  if constexpr (detail::kConverts<Kernel>) {
+    backend.convert_inputs = Entries::convert_inputs;
+    backend.convert_outputs = Entries::convert_outputs;
   }
   return backend;
 }

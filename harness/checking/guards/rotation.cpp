@@ -8,13 +8,13 @@ Rotation::Rotation(const Signature& specs, const CallMemory& buffers)
     : specs_(specs), buffers_(buffers), pointers_(specs.size()), constant_pointers_(specs.size()) {
   const DeviceStream& stream = *buffers.stream();
   const AssayCall first = buffers.call_to_run();
-  std::vector<std::pair<const void*, Index>> buffers;
+  std::vector<std::pair<const void*, Index>> parts;
   for (std::size_t i = 0; i < specs.size(); ++i) {
-    buffers.emplace_back(first.tensors[i], specs[i].bytes());
+    parts.emplace_back(first.tensors[i], specs[i].bytes());
   }
-  buffers.emplace_back(first.packed, buffers.packed().bytes());
-  buffers.emplace_back(first.workspace, buffers.workspace().bytes());
-  for (const auto& buffer : buffers) {
+  parts.emplace_back(first.packed, buffers.packed().bytes());
+  parts.emplace_back(first.workspace, buffers.workspace().bytes());
+  for (const auto& buffer : parts) {
     offsets_.push_back(pitch_);
     pitch_ += round_up(std::max<Index>(buffer.second, 1), kDeviceAlignment);
   }
@@ -22,8 +22,8 @@ Rotation::Rotation(const Signature& specs, const CallMemory& buffers)
   const auto cache_bytes = static_cast<Index>(open_device(stream.device()).cache_bytes);
   copies_ = 1 + ceil_div(2 * cache_bytes, pitch_);
   memory_ = allocate_on(stream.device(), copies_ * pitch_, "cold timing");
-  for (std::size_t i = 0; i < buffers.size(); ++i) {
-    stream.copy(address(i), buffers[i].first, buffers[i].second);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    stream.copy(address(i), parts[i].first, parts[i].second);
   }
   for (Index made = 1; made < copies_; made *= 2) {
     stream.copy(address(0) + made * pitch_, address(0), std::min(made, copies_ - made) * pitch_);
