@@ -3,6 +3,7 @@ embed_page(${CMAKE_CURRENT_BINARY_DIR}/page.cpp)
 
 assay_library(reports
   SOURCES ${CMAKE_CURRENT_BINARY_DIR}/page.cpp comparing/changes.cpp comparing/time_change.cpp
+          records/environment.cpp
           records/json.cpp records/json_parser.cpp records/merging.cpp records/naming.cpp
           records/reading.cpp records/record.cpp records/results_file.cpp records/resuming.cpp
           rendering/cells.cpp rendering/csv.cpp rendering/escaping.cpp

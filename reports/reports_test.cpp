@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "reports/records/environment.h"
 #include "reports/records/json.h"
 #include "reports/summaries/speed.h"
 #include "reports/summaries/speed_table.h"
@@ -93,9 +94,18 @@ TEST(SpeedTable, ShowsTheShareOfPeakAndTheGeometricMean) {
 
 TEST(Json, KeepsAnyTextAndAnyNumberOnOneValidLine) {
   const std::string line = to_json(
-      Record{.name = "a\"\n\xff", .wrong = WrongElement{.got = std::nan(""), .high = HUGE_VAL}});
+      Record{.name = "a\"\n\xff", .wrong = Mismatch{.got = std::nan(""), .high = HUGE_VAL}});
   EXPECT_TRUE(has(line, R"("name":"a\"\n\ufffd")"));
   EXPECT_TRUE(has(line, R"("got":"nan","interval":[0.0,"inf"])"));
+}
+
+TEST(Environment, KeepsWhatSteersKernelsAndNoSecret) {
+  const std::vector<const char*> all = {
+      "OMP_PROC_BIND=close", "HOME=/root", "MY_GEMM_UNROLL=4", "MY_GEMM_TOKEN=x", "ASSAY_FAULT=key",
+      "CI_JOB_TOKEN=x",      nullptr};
+  EXPECT_EQ(
+      relevant_environment(all.data(), {{.name = "build/libmy-gemm.so"}}),
+      (std::vector<std::string>{"ASSAY_FAULT=key", "MY_GEMM_UNROLL=4", "OMP_PROC_BIND=close"}));
 }
 
 TEST(Tally, OrdersEachBackendsRowsByThreads) {

@@ -5,7 +5,7 @@ assay_library(checking
           guards/rotation.cpp guards/tensor_buffer.cpp judging/answers.cpp judging/judge.cpp
           judging/pattern.cpp judging/projection.cpp judging/rival_rules.cpp judging/sample.cpp
           regime.cpp timed_plan.cpp
-  PUBLIC assay::plugin assay::problems
+  PUBLIC assay::plugin assay::problems assay::reports
   PRIVATE assay::abi assay::suites assay::reference fmt::fmt Threads::Threads)
 
 assay_test(checking

@@ -5,21 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "problems/tensor/index.h"
+#include "reports/records/mismatch.h"
 
 namespace assay {
 
 enum class Outcome { pass, fail, unsupported };
-
-// The first wrong element of an output, and what the wrong ones have in common.
-struct Mismatch {
-  std::string tensor;
-  Dims where;  // As in a data file.
-  double expected = 0, got = 0;
-  double low = 0, high = 0;  // The allowed interval.
-  Index wrong_count = 0, checked_count = 0;
-  std::string pattern;  // "only at the last 3 of 19 channels"; may be empty.
-};
 
 struct Verdict {
   Outcome outcome = Outcome::pass;

@@ -56,7 +56,7 @@ Survey survey(const std::string& backend, const RunSettings& settings) {
 }
 
 void print_machine() {
-  const Machine machine = this_machine();
+  const HostDescription machine = this_machine();
   std::string native, absent;
   for (const std::string& isa : cpu_isas()) {
     append(std::count(machine.isas.begin(), machine.isas.end(), isa) > 0 ? native : absent, isa);

@@ -53,7 +53,7 @@ std::vector<std::string> command_line() {
   return words;
 }
 
-Machine this_machine() {
+HostDescription this_machine() {
   utsname system{};
   uname(&system);
   return {.cpu = machine_key(),

@@ -17,7 +17,7 @@ std::string plugin_folder();
 std::vector<std::string> suite_folders();
 
 std::vector<std::string> command_line();
-Machine this_machine();
+HostDescription this_machine();
 std::string time_now();  // UTC, as in ISO 8601.
 
 }  // namespace assay

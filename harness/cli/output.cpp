@@ -13,6 +13,7 @@
 #include "harness/cli/installation.h"
 #include "harness/running/interrupt.h"
 #include "harness/running/replay.h"
+#include "reports/records/environment.h"
 #include "reports/records/results_file.h"
 #include "reports/records/resuming.h"
 #include "reports/summaries/tally.h"
@@ -40,6 +41,7 @@ RunHeader header_of(const CommonOptions& options, const Lineup& lineup, const Ag
   header.machine = this_machine();
   header.database = options.settings.database;
   header.backends = lineup.versions;
+  header.environment = relevant_environment(environ, header.backends);
   for (BackendVersion& backend : header.backends) {
     Fingerprint fingerprint;
     fingerprint.add_file(backend.path);

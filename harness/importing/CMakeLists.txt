@@ -1,3 +1,6 @@
+# Newer releases of libonnx put their target in a namespace. It carries flags that the headers need.
+set(onnx $<IF:$<TARGET_EXISTS:ONNX::onnx>,ONNX::onnx,onnx>)
+
 assay_library(importing
   SOURCES collection.cpp draft.cpp import.cpp matrix_product.cpp onednn/attributes.cpp
           onednn/benchdnn.cpp onednn/benchdnn_export.cpp onednn/benchdnn_options.cpp
@@ -6,10 +9,10 @@ assay_library(importing
           rocm/rocblas.cpp rocm/rocblas_yaml.cpp suite_writer.cpp text/command_line.cpp
           text/lines.cpp text/log.cpp
   PUBLIC assay::suites
-  PRIVATE fmt::fmt onnx)
+  PRIVATE fmt::fmt ${onnx})
 
 # Each distinct line is read once, so more optimisation would cost more time than it saves.
 target_compile_options(assay_importing PRIVATE $<$<CONFIG:Release>:-O1>)
 
 assay_test(importing SOURCES formats_test.cpp import_test.cpp onnx/onnx_test.cpp
-           LIBRARIES assay::importing onnx)
+           LIBRARIES assay::importing ${onnx})

@@ -54,10 +54,7 @@ void note_verdict(Record& record, const Verdict& verdict) {
   record.coverage = verdict.coverage;
   record.sampled = verdict.sampled;
   if (!verdict.notice.empty()) record.notices.push_back(verdict.notice);
-  if (const auto& at = verdict.mismatch) {
-    record.wrong = {at->tensor, at->where,       at->expected,      at->got,    at->low,
-                    at->high,   at->wrong_count, at->checked_count, at->pattern};
-  }
+  record.wrong = verdict.mismatch;
 }
 
 void note_failure(Record& record, const BackendFailure& failure) {

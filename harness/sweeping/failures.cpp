@@ -54,6 +54,7 @@ Failures::Filed Failures::add(const Trial& failure) {
   filed.record.suite = failure.record.suite;
   filed.record.name = failure.record.name;
   filed.record.original = failure.record.problem;
+  filed.record.original_threads = failure.record.threads;
   return filed;
 }
 

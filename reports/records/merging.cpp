@@ -85,7 +85,7 @@ std::string absent_shards(const Shards& shards) {
                      absent == 1 ? "is" : "are", first_of(shards).path);
 }
 
-std::string distinct(const Shards& shards, std::string Machine::*field) {
+std::string distinct(const Shards& shards, std::string HostDescription::*field) {
   std::set<std::string> names;
   for (const auto& entry : shards) names.insert(entry.second.header.machine.*field);
   std::string text;
@@ -97,8 +97,8 @@ Run join(Shards shards) {
   Run run{.header = first_of(shards).header};
   RunHeader& header = run.header;
   header.shard = header.shard_count = 1;
-  header.machine.cpu = distinct(shards, &Machine::cpu);
-  header.machine.host = distinct(shards, &Machine::host);
+  header.machine.cpu = distinct(shards, &HostDescription::cpu);
+  header.machine.host = distinct(shards, &HostDescription::host);
   if (std::string gap = absent_shards(shards); !gap.empty()) run.gaps.push_back(std::move(gap));
 
   std::vector<Record*> order;

@@ -58,15 +58,26 @@ TEST_F(Files, EveryFieldReadsBack) {
   record.coverage = record.sampled = record.timing->create_s = record.timing->prepare_s = 0.25;
   record.count = record.packed_bytes = record.workspace_bytes = Index{1} << 40;
   record.timing->repetitions = {2, 1};
+  record.original_threads = 3;
+  record.backtrace = {"f", "main"};
+  record.excused_by = "words";
+  record.contract.set("sum_bits", Value::of_integer(11));
+  record.headroom = {0.5, INFINITY, 1e-7};
   auto run = run_of({record, gemm_record("b", Status::known_failure)});
   run.header.seed = ~std::uint64_t{0};
   run.header.selection = run.header.database = run.header.baseline = "word";
   run.header.threshold = 0.2;
-  run.header.backends = {{"cpu", "/cpu.so", "1.0", "abc"}};
+  run.header.environment = {"OMP_PLACES=cores"};
+  run.header.backends = {{"cpu", "/cpu.so", "1.0", "abc", {{"libm.so", "def"}}}};
   run.header.peaks = {{"avx2", 2, 1e11, 1e10}};
 
   const Results back = read(to_json_lines(run));
   EXPECT_EQ(to_json_lines({.header = back.header, .records = back.records}), to_json_lines(run));
+  EXPECT_NE(
+      to_json(back.records[0]).find(R"("bound_used":0.5,"max_ulps":"inf","relative_rms":1e-07)"),
+      std::string::npos);
+  EXPECT_EQ(back.records[0].contract, record.contract);
+  EXPECT_FALSE(back.records[1].headroom);
 }
 
 TEST_F(Files, ACutAnywhereKeepsTheWholeCasesAndIsNoticed) {
@@ -107,7 +118,7 @@ TEST_F(Files, BadOnesAreRefusedWithTheirLine) {
 }
 
 TEST_F(Files, OnlyTheSameRunResumes) {
-  const RunHeader header{.backends = {{"cpu", "", "1.0", "abc"}}};
+  const RunHeader header{.backends = {{"cpu", "", "1.0", "abc", {{"libm.so", "def"}}}}};
   EXPECT_FALSE(resumable_results(path_, header, 1));
   read(to_json(header));
   std::vector<RunHeader> others(4, header);

@@ -10,11 +10,14 @@
 #include <fstream>
 #include <numeric>
 
+#include "reports/records/fields.h"
 #include "reports/records/json_parser.h"
 #include "reports/summaries/table.h"
 
 namespace assay {
 namespace {
+
+using namespace record_fields;
 
 // What is wrong with one line. The reader adds where it is.
 struct BadLine {
@@ -50,6 +53,41 @@ void convert(Value& from, std::string_view key, Number& to) {
           std::is_integral_v<Number> ? "a whole number" : "a number");
 }
 
+void convert(Value& from, std::string_view /*key*/, Status& to) {
+  for (std::size_t at = 0; at < kStatusCount; ++at) {
+    to = static_cast<Status>(at);
+    if (name(to) == from.text) return;
+  }
+  throw BadLine{fmt::format("'{}' is not a status", from.text)};
+}
+
+void convert(Value& from, std::string_view key, Words<bool>& to) {
+  std::string word;
+  convert(from, key, word);
+  to.truth = word == to.yes;
+}
+
+void convert(Value& from, std::string_view key, Whole<double>& to) {
+  convert(from, key, to.number);
+}
+
+void convert(Value& from, std::string_view key, std::map<std::string, std::string>& to) {
+  require(from.kind == Value::Kind::map, key, "an object");
+  for (std::size_t at = 0; at < from.keys.size(); ++at)
+    convert(from.items[at], key, to[from.keys[at]]);
+}
+
+template <class T>
+void convert(Value& from, std::string_view key, Pair<T>& to) {
+  require(from.kind == Value::Kind::list && from.items.size() == 2, key, "a list of two");
+  convert(from.items[0], key, to.first);
+  convert(from.items[1], key, to.second);
+}
+
+template <class Struct>
+requires std::is_class_v<Struct>
+void convert(Value& from, std::string_view key, Struct& to);
+
 template <class T>
 void convert(Value& from, std::string_view key, std::optional<T>& to) {
   convert(from, key, to.emplace());
@@ -62,194 +100,77 @@ void convert(Value& from, std::string_view key, std::vector<T>& to) {
   for (std::size_t at = 0; at < to.size(); ++at) convert(from.items[at], key, to[at]);
 }
 
-void convert(Value& from, std::string_view key, std::map<std::string, std::string>& to) {
+template <class List>
+void convert(Value& from, std::string_view key, ByName<List>& to) {
   require(from.kind == Value::Kind::map, key, "an object");
-  for (std::size_t at = 0; at < from.keys.size(); ++at)
-    convert(from.items[at], key, to[from.keys[at]]);
+  for (std::size_t at = 0; at < from.keys.size(); ++at) {
+    to.list.push_back({.name = from.keys[at]});
+    convert(from.items[at], key, to.list.back());
+  }
 }
 
-class Fields {
- public:
-  Fields(Value object, std::string_view key) { convert(object, key, object_); }
+// An absent field leaves its member as it is.
+struct Reader {
+  Value& object;
 
-  // An absent field leaves `to` as it is.
-  template <class T>
-  bool take(std::string_view key, T& to) {
-    const auto found = std::find(object_.keys.begin(), object_.keys.end(), key);
-    if (found == object_.keys.end()) return false;
-    convert(object_.items[found - object_.keys.begin()], key, to);
-    return true;
+  void operator()(std::string_view key, auto&& member, Presence presence = Presence::always) const {
+    const auto found = std::find(object.keys.begin(), object.keys.end(), key);
+    if (found != object.keys.end()) {
+      convert(object.items[found - object.keys.begin()], key, member);
+    } else if (presence == Presence::required) {
+      throw BadLine{fmt::format("'{}' is missing", key)};
+    }
   }
-
-  template <class T>
-  void need(std::string_view key, T& to) {
-    if (!take(key, to)) throw BadLine{fmt::format("'{}' is missing", key)};
+  void group(std::string_view key, bool /*is_present*/, const auto& list) const {
+    if (object.find(key) != nullptr) list();
   }
-
-  template <class T>
-  void take_pair(std::string_view key, T& first, T& second) {
-    std::vector<T> both = {first, second};
-    take(key, both);
-    require(both.size() == 2, key, "a list of two");
-    first = both[0];
-    second = both[1];
-  }
-
-  template <class T>
-  T get(std::string_view key) {
-    T value{};
-    take(key, value);
-    return value;
-  }
-
-  bool has(std::string_view key) const { return object_.find(key) != nullptr; }
-  Fields object(std::string_view key) { return {get<Value>(key), key}; }
-
- private:
-  Value object_;
 };
+
+template <class Struct>
+requires std::is_class_v<Struct>
+void convert(Value& from, std::string_view key, Struct& to) {
+  require(from.kind == Value::Kind::map, key, "an object");
+  const Reader reader{from};
+  list_fields(reader, to);
+}
 
 bool is_positive(double number) { return std::isfinite(number) && number > 0; }
 
-Machine read_machine(Fields fields) {
-  Machine machine;
-  fields.take("cpu", machine.cpu);
-  fields.take("cores", machine.cores);
-  fields.take("memory_bytes", machine.memory_bytes);
-  fields.take("isas", machine.isas);
-  fields.take("host", machine.host);
-  fields.take("system", machine.system);
-  return machine;
-}
-
-RunHeader read_header(Fields& fields) {
+RunHeader read_header(Value& line) {
   Index format = 0;
-  fields.need("format", format);
+  Reader{line}("format", format, Presence::required);
   if (format > kResultsFormat) {
     throw BadLine{fmt::format("this is format {}, and this Assay reads up to {}; use a newer Assay",
                               format, kResultsFormat)};
   }
   RunHeader header;
-  fields.take("version", header.version);
-  fields.take("commit", header.commit);
-  fields.take("command", header.command);
-  fields.take("started", header.started);
-  fields.take("seed", header.seed);
-  fields.take("kind", header.kind);
-  fields.take("selection", header.selection);
-  fields.take("database", header.database);
-  fields.take("baseline", header.baseline);
-  fields.take("threshold", header.threshold);
-  fields.take("min_checked", header.min_checked);
-  fields.take("records", header.records);
-  fields.take("finished", header.finished);
-  fields.take_pair("shard", header.shard, header.shard_count);
+  convert(line, "the line", header);
   require(1 <= header.shard && header.shard <= header.shard_count, "shard",
           "[I, N], I from 1 to N");
-  header.machine = read_machine(fields.object("machine"));
-
-  auto backends = fields.get<Value>("backends");
-  for (std::size_t at = 0; at < backends.keys.size(); ++at) {
-    Fields entry(std::move(backends.items[at]), "backends");
-    header.backends.push_back({backends.keys[at], entry.get<std::string>("path"),
-                               entry.get<std::string>("version"),
-                               entry.get<std::string>("digest")});
-    entry.take("depends_on", header.backends.back().depends_on);
-  }
-  for (Value& item : fields.get<std::vector<Value>>("peaks")) {
-    Fields entry(std::move(item), "peaks");
-    const Peak peak = {entry.get<std::string>("isa"), entry.get<int>("threads"),
-                       entry.get<double>("flops_per_s"), entry.get<double>("bytes_per_s")};
-    if (is_positive(peak.flops_per_s) && is_positive(peak.bytes_per_s))
-      header.peaks.push_back(peak);
-  }
+  std::erase_if(header.peaks, [](const Peak& peak) {
+    return !is_positive(peak.flops_per_s) || !is_positive(peak.bytes_per_s);
+  });
   return header;
 }
 
-Status read_status(Fields& fields) {
-  std::string word;
-  fields.need("status", word);
-  for (std::size_t at = 0; at < kStatusCount; ++at) {
-    if (name(static_cast<Status>(at)) == word) return static_cast<Status>(at);
-  }
-  throw BadLine{fmt::format("'{}' is not a status", word)};
-}
-
-WrongElement read_wrong(Fields fields) {
-  WrongElement wrong;
-  fields.take("tensor", wrong.tensor);
-  fields.take("where", wrong.where);
-  fields.take("expected", wrong.expected);
-  fields.take("got", wrong.got);
-  fields.take_pair("interval", wrong.low, wrong.high);
-  fields.take("wrong_count", wrong.wrong_count);
-  fields.take("checked_count", wrong.checked_count);
-  fields.take("pattern", wrong.pattern);
-  return wrong;
-}
-
-Timing read_timing(Fields& fields) {
-  Timing timing;
-  fields.need("median_s", timing.median_s);
+// A line that another program wrote may give the median alone.
+void complete(Timing& timing) {
   require(is_positive(timing.median_s), "median_s", "above 0");
-  fields.take("samples_s", timing.samples_s);
   if (timing.samples_s.empty()) timing.samples_s = {timing.median_s};
-  require(std::all_of(timing.samples_s.begin(), timing.samples_s.end(), is_positive), "samples_s",
-          "above 0");
-  timing.low_s = timing.high_s = timing.median_s;
-  fields.take_pair("interval_s", timing.low_s, timing.high_s);
-  if (fields.take("heats", timing.repetitions)) {
-    const auto rounds =
-        std::accumulate(timing.repetitions.begin(), timing.repetitions.end(), Index{0});
-    require(rounds == std::ssize(timing.samples_s) &&
-                *std::min_element(timing.repetitions.begin(), timing.repetitions.end()) > 0,
-            "heats", "counts that add up to the number of samples");
-  }
-  fields.take("flops", timing.flops);
-  fields.take("bytes", timing.bytes);
-  fields.take("peak_flops_per_s", timing.peak_flops_per_s);
-  fields.take("waiting", timing.waiting);
-  fields.take("create_s", timing.create_s);
-  fields.take("prepare_s", timing.prepare_s);
-  timing.cold = fields.get<std::string>("cache") == "cold";
-  return timing;
+  require(std::ranges::all_of(timing.samples_s, is_positive), "samples_s", "above 0");
+  if (timing.high_s == 0) timing.low_s = timing.high_s = timing.median_s;
+  if (timing.repetitions.empty()) return;
+  const auto rounds =
+      std::accumulate(timing.repetitions.begin(), timing.repetitions.end(), Index{0});
+  require(rounds == std::ssize(timing.samples_s) && std::ranges::min(timing.repetitions) > 0,
+          "heats", "counts that add up to the number of samples");
 }
 
-Record read_record(Fields& fields) {
+Record read_record(Value& line) {
   Record record;
-  fields.take("case", record.case_number);
-  fields.take("suite", record.suite);
-  fields.take("name", record.name);
-  fields.take("count", record.count);
+  convert(line, "the line", record);
   require(record.count >= 0, "count", "0 or more");
-  fields.need("problem", record.problem);
-  fields.take("original", record.original);
-  fields.need("backend", record.backend);
-  fields.take("isa", record.isa);
-  fields.take("threads", record.threads);
-  fields.take("schedule", record.schedule);
-  fields.take("impl", record.impl);
-  record.emulated = fields.get<std::string>("execution") == "emulated";
-  fields.take("peer", record.peer);
-  record.status = read_status(fields);
-  fields.take("message", record.message);
-  fields.take("replay", record.replay);
-  fields.take("check", record.check);
-  fields.take("signal", record.signal);
-  fields.take("backtrace", record.backtrace);
-  fields.take("fill", record.fill);
-  if (fields.has("wrong")) record.wrong = read_wrong(fields.object("wrong"));
-  fields.take("dump", record.dump);
-  fields.take("notices", record.notices);
-  fields.take("behaviours", record.behaviours);
-  fields.take("weak", record.weak);
-  fields.take("empty", record.empty);
-  fields.take("method", record.method);
-  fields.take("coverage", record.coverage);
-  fields.take("sampled", record.sampled);
-  if (fields.has("median_s")) record.timing = read_timing(fields);
-  fields.take("packed_bytes", record.packed_bytes);
-  fields.take("workspace_bytes", record.workspace_bytes);
+  if (record.timing) complete(*record.timing);
   return record;
 }
 
@@ -263,13 +184,12 @@ bool add_line(Results& results, Value line) {
   const bool is_first = results.ends.empty();
   if (is_first && word != "run") throw BadLine{kNoHeader};
   if (word.empty()) throw BadLine{"'type' is missing"};
-  Fields fields(std::move(line), "the line");
   if (is_first) {
-    results.header = read_header(fields);
+    results.header = read_header(line);
   } else if (word == "run") {
     throw BadLine{"a second run starts here; give each run its own file, and name them all"};
   } else if (word == "result") {
-    results.records.push_back(read_record(fields));
+    results.records.push_back(read_record(line));
   }
   return is_first || word == "result";
 }

@@ -1,5 +1,5 @@
 // What a run found, as plain values. Tables, summaries and results files are all made from these.
-// docs/results.md is the reference for their written form.
+// docs/results.md is the reference for their written form, and fields.h lists their fields.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "problems/ops/value.h"
+#include "reports/records/headroom.h"
+#include "reports/records/mismatch.h"
 
 namespace assay {
 
@@ -24,16 +26,6 @@ std::string_view name(Status status);
 constexpr bool is_failure(Status status) {
   return status == Status::fail || status == Status::crash || status == Status::timeout;
 }
-
-// The first wrong element of an output, and what the wrong ones have in common.
-struct WrongElement {
-  std::string tensor;
-  Dims where;
-  double expected = 0, got = 0;
-  double low = 0, high = 0;  // The allowed interval.
-  Index wrong_count = 0, checked_count = 0;
-  std::string pattern;
-};
 
 struct Timing {
   std::vector<double> samples_s;   // One for each round.
@@ -52,7 +44,8 @@ struct Record {
   std::string suite, name;
   Index count = 1;
   Value problem;
-  std::optional<Value> original;  // Of a shrunk failure: the problem that was first found.
+  std::optional<Value> original;  // Of a shrunk failure: the problem that was first found,
+  int original_threads = 0;       // and on how many threads; 0 where that is not known.
 
   std::string backend, isa;
   int threads = 1;
@@ -70,13 +63,16 @@ struct Record {
   std::string signal;                  // Of a crash: "SIGSEGV", or "" where the process exited.
   std::vector<std::string> backtrace;  // Of a crash: a line for each frame, innermost first.
   std::string fill;
-  std::optional<WrongElement> wrong;
+  std::optional<Mismatch> wrong;
+  std::string excused_by;  // A contract under which the failure would pass: "sum_bits: 11".
 
   std::vector<std::string> notices, behaviours;
+  Value contract;  // The conditions that the kernel was checked under, by their keys.
   bool weak = false;
   bool empty = false;  // The problem multiplies nothing.
   std::string method;  // "" where no value was judged.
   double coverage = 1, sampled = 1;
+  std::optional<Headroom> headroom;
 
   std::string dump;                             // The data file that a failure was written to.
   Index packed_bytes = 0, workspace_bytes = 0;  // Only with `timing`.
@@ -89,7 +85,8 @@ inline constexpr std::string_view kMemoryLimitCheck = "memory-limit";  // With `
 inline constexpr std::string_view kSupportCheck = "required-support";
 inline constexpr std::string_view kHarnessCheck = "harness";  // The check itself could not be made.
 
-struct Machine {
+// The computer that a run was made on.
+struct HostDescription {
   std::string cpu, host, system;
   int cores = 1;                  // That this process may use.
   Index memory_bytes = 0;         // Likewise.
@@ -113,12 +110,13 @@ struct Peak {
 // The first line of a results file.
 struct RunHeader {
   std::string version, commit, command;
-  std::string started;    // UTC, as in ISO 8601.
-  std::string kind;       // "check", "sweep", "bench" or "tune".
+  std::vector<std::string> environment;  // NAME=value; see environment.h.
+  std::string started;                   // UTC, as in ISO 8601.
+  std::string kind;                      // "check", "sweep", "bench" or "tune".
   std::string selection;  // A digest of the problems and options, the same for every shard.
   std::uint64_t seed = 0;
   int shard = 1, shard_count = 1;
-  Machine machine;
+  HostDescription machine;
   std::vector<BackendVersion> backends;
   std::vector<Peak> peaks;
   std::string database;    // The tuning database that was given.

@@ -1,6 +1,7 @@
 #include "harness/importing/onnx/graph.h"
 
 #include <fmt/core.h>
+#include <onnx/onnx_pb.h>
 #include <onnx/shape_inference/implementation.h>
 
 #include <algorithm>

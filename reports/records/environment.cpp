@@ -1,0 +1,47 @@
+#include "reports/records/environment.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <filesystem>
+#include <string_view>
+
+namespace assay {
+namespace {
+
+constexpr std::array kPrefixes = {
+    "ASAN_", "ASSAY_",    "BLIS_", "CUBLAS", "CUDA_",   "DNNL_",    "GLIBC_TUNABLES", "GOMP_",
+    "HIP_",  "HIPBLAS",   "HSA_",  "KMP_",   "LD_",     "MALLOC_",  "MKL_",           "NVIDIA_TF32",
+    "OMP_",  "OPENBLAS_", "ORT_",  "ROCR_",  "ONEDNN_", "ROCBLAS_", "TBB_",           "UBSAN_"};
+constexpr std::array kSecretWords = {"AUTH", "CREDENTIAL", "KEY", "PASS", "SECRET", "TOKEN", "URL"};
+
+std::string prefix_of(const BackendVersion& backend) {
+  std::string prefix = std::filesystem::path(backend.name).stem();
+  if (prefix.starts_with("lib")) prefix.erase(0, 3);
+  for (char& letter : prefix) {
+    const auto byte = static_cast<unsigned char>(letter);
+    letter = std::isalnum(byte) != 0 ? static_cast<char>(std::toupper(byte)) : '_';
+  }
+  return prefix + '_';
+}
+
+}  // namespace
+
+std::vector<std::string> relevant_environment(const char* const* environment,
+                                              const std::vector<BackendVersion>& backends) {
+  std::vector<std::string> prefixes(kPrefixes.begin(), kPrefixes.end()), kept;
+  for (const BackendVersion& backend : backends) prefixes.push_back(prefix_of(backend));
+  for (; *environment != nullptr; ++environment) {
+    const std::string_view setting = *environment, name = setting.substr(0, setting.find('='));
+    const auto starts = [name](const std::string& prefix) { return name.starts_with(prefix); };
+    const auto holds = [name](const char* word) {
+      return name.find(word) != std::string_view::npos;
+    };
+    if (std::ranges::any_of(prefixes, starts) && std::ranges::none_of(kSecretWords, holds))
+      kept.emplace_back(setting);
+  }
+  std::ranges::sort(kept);
+  return kept;
+}
+
+}  // namespace assay
