@@ -1,11 +1,11 @@
 assay_library(running
   SOURCES benchmark.cpp case_record.cpp repetitions.cpp interrupt.cpp jobs.cpp loader.cpp machine.cpp
-          memory_budget.cpp plugin_files.cpp replay.cpp runner.cpp tuner.cpp worker.cpp
+          memory_budget.cpp plugin_files.cpp replay.cpp runner.cpp service.cpp tuner.cpp worker.cpp
   PUBLIC assay::suites assay::checking assay::reports assay::timing
-  PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE assay::abi fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 
-add_executable(assay_worker worker_main.cpp)
-target_link_libraries(assay_worker PRIVATE assay::running assay::abi)
+add_executable(assay_worker assay_worker.cpp)
+target_link_libraries(assay_worker PRIVATE assay::running)
 set_target_properties(assay_worker PROPERTIES OUTPUT_NAME assay-worker
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins)
 install(TARGETS assay_worker DESTINATION ${CMAKE_INSTALL_LIBDIR}/assay/plugins)

@@ -124,6 +124,7 @@ void Benchmark::time(const std::vector<Entrant>& entrants, const RoundSettings& 
         survives(record, [&] { runner(place).release_plan(entrants[place].target); });
     if (!released || samples[side].empty()) continue;
     record.impl = costs[place].impl;
+    if (!costs[place].notice.empty()) record.notices.push_back(costs[place].notice);
     record.packed_bytes = costs[place].packed_bytes;
     record.workspace_bytes = costs[place].workspace_bytes;
     record.timing =

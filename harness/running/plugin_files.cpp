@@ -9,6 +9,7 @@
 
 #include "harness/running/runner.h"
 #include "problems/ops/fields.h"
+#include "problems/ops/scalars.h"
 
 namespace assay {
 namespace {
@@ -26,6 +27,35 @@ void set_variable(std::vector<std::string>& environment, const std::string& sett
   } else {
     *old = setting;
   }
+}
+
+std::string variable(const std::vector<std::string>& environment, const std::string& key) {
+  for (const std::string& setting : environment) {
+    if (setting.starts_with(key + "=")) return setting.substr(key.size() + 1);
+  }
+  return "";
+}
+
+std::string without_kernel_name(const std::string& backend) {
+  const std::size_t at = backend.rfind(".py:");
+  const bool named = at != std::string::npos && backend.find('/', at) == std::string::npos;
+  return named ? backend.substr(0, at + 3) : backend;
+}
+
+std::string find_interpreter(const std::vector<std::string>& environment) {
+  // The second is the one that ci/setup installed for a peer.
+  std::string name = variable(environment, kPythonVariable);
+  if (name.empty()) name = variable(environment, "ASSAY_PEER_PYTHON");
+  if (name.empty()) name = "python3";
+  const bool is_path = name.find('/') != std::string::npos;
+  for (const std::string& folder : split(is_path ? "." : variable(environment, "PATH"), ':')) {
+    const fs::path path = fs::absolute(fs::path(folder) / name);
+    std::error_code ignored;
+    if (fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0) return path;
+  }
+  throw Unavailable(
+      fmt::format("there is no Python interpreter '{}'{}; set {} to Python 3.10 or later", name,
+                  is_path ? "" : " on PATH", kPythonVariable));
 }
 
 std::string why_missing(const std::string& backend, const std::string& folder) {
@@ -50,14 +80,26 @@ std::string why_missing(const std::string& backend, const std::string& folder) {
 }  // namespace
 
 bool is_plugin_path(const std::string& backend) {
-  return backend.find('/') != std::string::npos || backend.ends_with(".so");
+  return backend.find('/') != std::string::npos || backend.ends_with(".so") ||
+         is_python_file(backend);
+}
+
+bool is_python_file(const std::string& backend) {
+  return without_kernel_name(backend).ends_with(".py");
+}
+
+bool runs_in_python(const std::string& backend, const std::string& folder) {
+  std::error_code ignored;
+  return is_plugin_path(backend) ? is_python_file(backend)
+                                 : fs::exists(fs::path(folder) / (backend + ".py"), ignored);
 }
 
 std::vector<std::string> plugin_names(const std::string& folder) {
   std::vector<std::string> names;
   std::error_code no_folder;
   for (const auto& entry : fs::directory_iterator(folder, no_folder)) {
-    if (entry.path().extension() == ".so") names.push_back(entry.path().stem());
+    const fs::path extension = entry.path().extension();
+    if (extension == ".so" || extension == ".py") names.push_back(entry.path().stem());
   }
   std::sort(names.begin(), names.end());
   return names;
@@ -65,9 +107,10 @@ std::vector<std::string> plugin_names(const std::string& folder) {
 
 std::string find_plugin(const std::string& backend, const std::string& folder) {
   const bool is_path = is_plugin_path(backend);
-  const fs::path path = is_path ? fs::path(backend) : fs::path(folder) / (backend + ".so");
+  const char* extension = runs_in_python(backend, folder) ? ".py" : ".so";
+  const fs::path path = is_path ? fs::path(backend) : fs::path(folder) / (backend + extension);
   std::error_code error;
-  if (fs::is_regular_file(path, error)) return fs::absolute(path);
+  if (fs::is_regular_file(without_kernel_name(path), error)) return fs::absolute(path);
   const std::string cause = !is_path ? why_missing(backend, folder)
                             : error  ? error.message()
                                      : "it is not a file";
@@ -100,6 +143,12 @@ std::vector<std::string> worker_environment(const std::string& plugin,
   }
   for (const std::string& setting : extra) set_variable(environment, setting);
   return environment;
+}
+
+std::vector<std::string> worker_command(const std::string& plugin, const std::string& folder,
+                                        const std::vector<std::string>& environment) {
+  if (!is_python_file(plugin)) return {folder + "/assay-worker"};
+  return {find_interpreter(environment), folder + "/python/assay_worker.py"};
 }
 
 }  // namespace assay

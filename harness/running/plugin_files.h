@@ -6,8 +6,16 @@
 
 namespace assay {
 
-// A backend is a path where it has a slash or ends in .so, and otherwise a name.
+// A backend is a path where it has a slash or ends in .so or .py, and otherwise a name.
 bool is_plugin_path(const std::string& backend);
+
+// FILE.py, or FILE.py:NAME for one kernel of that file.
+bool is_python_file(const std::string& backend);
+
+// Also true for the name of a Python file in the folder.
+bool runs_in_python(const std::string& backend, const std::string& folder);
+
+inline constexpr const char* kPythonVariable = "ASSAY_PYTHON";  // Names the interpreter.
 
 // The names of the plug-ins in the folder, sorted.
 std::vector<std::string> plugin_names(const std::string& folder);
@@ -24,5 +32,9 @@ inline constexpr const char* kPeerAdvice =
 // `extra`. LD_LIBRARY_PATH is prepended to; any other key is replaced. Throws Unavailable.
 std::vector<std::string> worker_environment(const std::string& plugin,
                                             const std::vector<std::string>& extra);
+
+// The program that holds the plug-in: assay-worker, or an interpreter. Throws Unavailable.
+std::vector<std::string> worker_command(const std::string& plugin, const std::string& folder,
+                                        const std::vector<std::string>& environment);
 
 }  // namespace assay

@@ -64,7 +64,7 @@ inline auto members(BackendInfo& v) {
   return std::tie(v.path, v.name, v.version, v.emulated, v.lists_schedules, v.device, v.isas);
 }
 inline auto members(PlanCosts& v) {
-  return std::tie(v.create_s, v.prepare_s, v.packed_bytes, v.workspace_bytes, v.impl);
+  return std::tie(v.create_s, v.prepare_s, v.packed_bytes, v.workspace_bytes, v.impl, v.notice);
 }
 inline auto members(Mismatch& v) {
   return std::tie(v.tensor, v.where, v.expected, v.got, v.low, v.high, v.wrong_count,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 #include <filesystem>
 
 #include "harness/running/plugin_files.h"
@@ -48,6 +49,10 @@ std::string replay_command(const Case& subject, const Target& target, const RunS
   if (!located.data.empty()) located.data = from_anywhere(located.data);
 
   std::vector<std::string> words = target.environment;
+  const char* interpreter = std::getenv(kPythonVariable);
+  if (interpreter != nullptr && runs_in_python(target.backend, settings.plugin_folder)) {
+    words.push_back(fmt::format("{}={}", kPythonVariable, interpreter));
+  }
   if (!words.empty()) words.insert(words.begin(), "env");
   words.insert(words.end(), {settings.program, "check", "-p", to_string(located)});
   const auto add = [&words](const char* option, std::string value) {

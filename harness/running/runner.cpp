@@ -86,8 +86,9 @@ struct Runner::State {
     if (seat.worker && seat.worker->alive()) return seat;
 
     const std::string plugin = find_plugin(target.backend, settings.plugin_folder);
-    auto worker = std::make_unique<Worker>(settings.plugin_folder + "/assay-worker", plugin,
-                                           worker_environment(plugin, target.environment));
+    const std::vector<std::string> environment = worker_environment(plugin, target.environment);
+    auto worker = std::make_unique<Worker>(
+        worker_command(plugin, settings.plugin_folder, environment), plugin, environment);
     Reply reply;
     try {
       // A time-out that was given holds here too, but never one too short to load a library.
@@ -155,7 +156,9 @@ struct Runner::State {
       record.impl = seat.worker->impl();
     }
     // A kernel that broke a guard may have damaged its process, and the next case would pay.
-    if (record.status == Status::fail && !record.wrong) seat.worker.reset();
+    // A Python exception damages nothing, and a framework takes seconds to import.
+    const bool raised = record.check == "error" && is_python_file(seat.info.path);
+    if (record.status == Status::fail && !record.wrong && !raised) seat.worker.reset();
 
     if (is_failure(record.status) && !dump.empty()) complete_dump(record, subject, used.seed, dump);
     apply_expectations(record, subject, seat.info.name, used);

@@ -75,6 +75,7 @@ struct PlanCosts {
   double create_s = 0, prepare_s = 0;
   Index packed_bytes = 0, workspace_bytes = 0;
   std::string impl;
+  std::string notice;  // What a reader of the time should know, or "".
 };
 
 // A backend crashed, hung or reported an error, outside a check.

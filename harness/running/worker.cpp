@@ -109,8 +109,9 @@ Worker::Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
 }
 
-Worker::Worker(const std::string& program, const std::string& plugin,
+Worker::Worker(std::vector<std::string> command, const std::string& plugin,
                const std::vector<std::string>& environment) {
+  const std::string program = command.front();
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     fail_to_start(program, errno);
@@ -126,8 +127,8 @@ Worker::Worker(const std::string& program, const std::string& plugin,
   if (memory == MAP_FAILED) fail_to_start(program, errno);
   activity_.reset(static_cast<Activity*>(memory), [](Activity* at) { munmap(at, sizeof *at); });
 
-  process_ =
-      spawn({program, std::to_string(getpid()), plugin}, environment, their_end.get(), page.get());
+  command.insert(command.end(), {std::to_string(getpid()), plugin});
+  process_ = spawn(command, environment, their_end.get(), page.get());
 }
 
 // A worker that is left to exit runs its exit handlers, where profilers write their files.

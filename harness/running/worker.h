@@ -20,7 +20,7 @@ class Worker {
  public:
   // Spawned, not forked, since this process may have threads. The worker's standard output goes to
   // our standard error. Throws Unavailable.
-  Worker(const std::string& program, const std::string& plugin,
+  Worker(std::vector<std::string> command, const std::string& plugin,
          const std::vector<std::string>& environment);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;

@@ -1,5 +1,7 @@
-// The program assay-worker: holds one backend, and serves a supervisor until that goes away.
+#include "harness/running/service.h"
+
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -16,7 +18,6 @@
 #include "harness/abi/bridge.h"
 #include "harness/checking/guards/device.h"
 #include "harness/checking/timed_plan.h"
-#include "harness/running/loader.h"
 #include "harness/running/protocol.h"
 #include "harness/running/wire.h"
 #include "harness/timing/stopwatch.h"
@@ -84,6 +85,8 @@ void catch_bad_addresses() {
 
 class Service {
  public:
+  explicit Service(const BackendHost& host) : host_(host) {}
+
   Reply serve(const Request& request) {
     activity->impl[0] = '\0';
     begin_step("judge");
@@ -118,7 +121,7 @@ class Service {
  private:
   Reply start(const Request& request) {
     begin_step("load");
-    backend_ = load_plugin(request.plugin);
+    backend_ = host_.load(request.plugin, request.isa);
     plugin_create = std::exchange(backend_.create, watched_create);
 
     begin_step("start");
@@ -198,9 +201,20 @@ class Service {
             .prepare_s = std::min(first_prepare_s, plan_->prepare_seconds()),
             .packed_bytes = static_cast<Index>(plan_->info().packed_bytes),
             .workspace_bytes = static_cast<Index>(plan_->info().workspace_bytes),
-            .impl = to_string(plan_->info().impl)};
+            .impl = to_string(plan_->info().impl),
+            .notice = cost_of_empty_call()};
   }
 
+  std::string cost_of_empty_call() {
+    if (host_.skip_kernels == nullptr) return "";
+    host_.skip_kernels(1);
+    const Slice slice = time_slice(plan_.value(), false, 1, {.warm_up_s = 1e-3, .measure_s = 5e-3});
+    host_.skip_kernels(0);
+    return fmt::format("an empty Python call takes {:.1f} us, which this time includes",
+                       slice.call_s * 1e6);
+  }
+
+  const BackendHost& host_;
   AssayBackend backend_{};
   std::string isa_, database_;
   AssaySettings settings_{};
@@ -237,7 +251,9 @@ bool send_reply(int socket, Reply reply) {
       bytes.data(), bytes.size());
 }
 
-int serve_supervisor(std::string_view supervisor) {
+}  // namespace
+
+int serve_supervisor(std::string_view supervisor, const BackendHost& host) {
   // The system kills us when the supervisor dies, even if we are hung or stopped by then.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (supervisor != std::to_string(getppid())) return 1;
@@ -253,21 +269,11 @@ int serve_supervisor(std::string_view supervisor) {
   std::setvbuf(stdout, nullptr, _IONBF, 0);  // What a plug-in prints must outlive its crash.
   std::signal(SIGTTOU, SIG_IGN);
 
-  Service service;
+  Service service(host);
   while (const std::optional<Request> request = receive_request(socket)) {
     if (!send_reply(socket, service.serve(*request))) break;
   }
   return 0;
 }
 
-}  // namespace
 }  // namespace assay
-
-int main(int count, char** arguments) {
-  if (count != 3) {
-    std::fputs("assay-worker is started by assay, and is of no use alone\n", stderr);
-    return 2;
-  }
-  // The second argument names the plug-in, only so that `ps` shows it.
-  return assay::serve_supervisor(arguments[1]);
-}

@@ -1,0 +1,25 @@
+// The worker's side: holds one backend, and serves a supervisor until that goes away.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "assay/plugin.h"
+
+namespace assay {
+
+// What differs between the program assay-worker and a Python interpreter.
+struct BackendHost {
+  // Throws std::runtime_error, with the cure.
+  std::function<AssayBackend(const std::string& path, const std::string& isa)> load;
+
+  // Optional. While it is on, `run` calls an empty function in place of the kernel, so that the
+  // cost of reaching a kernel can be timed.
+  void (*skip_kernels)(int on) = nullptr;
+};
+
+// `supervisor` is that process's number. Returns the worker's exit code.
+int serve_supervisor(std::string_view supervisor, const BackendHost& host);
+
+}  // namespace assay
