@@ -30,10 +30,12 @@ struct Command {
   std::function<int()> run;
 };
 
-// Both throw InputError, naming the option and what it takes.
+// These throw InputError, naming the option and what it takes.
 Index parse_integer_option(std::string_view option, std::string_view text, Index least,
                            Index most = std::numeric_limits<Index>::max());
 double parse_seconds_option(std::string_view option, std::string_view text);  // Above zero.
+// Takes "5" or "5%", and returns 0.05.
+double parse_percent_option(std::string_view option, std::string_view text, double most = 1e6);
 
 std::vector<std::string> split_at_commas(std::string_view text);  // Drops spaces.
 

@@ -5,11 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <filesystem>
 
-#include "harness/cli/fingerprint.h"
-#include "harness/cli/installation.h"
-#include "harness/suites/shard_assignment.h"
 #include "problems/ops/scalars.h"
 
 namespace assay {
@@ -64,7 +60,7 @@ void add_once(std::vector<T>& list, const T& item) {
 
 using Text = const std::string&;
 
-std::vector<Option> selection_options(CommonOptions& options) {
+std::vector<Option> selection_options(RunOptions& options) {
   Selection& selection = options.selection;
   return {
       {"SUITE", "FILE", "Suite files, or names of shipped suites",
@@ -81,7 +77,7 @@ std::vector<Option> selection_options(CommonOptions& options) {
        [&options](Text text) { options.case_number = parse_integer_option("--case", text, 1); }}};
 }
 
-std::vector<Option> target_options(CommonOptions& options) {
+std::vector<Option> target_options(RunOptions& options) {
   return {
       {"--backend", "NAME|PATH", "A backend to test (default: cpu)",
        [&options](Text text) { add_once(options.backends, not_empty("--backend", text)); }, true},
@@ -106,7 +102,7 @@ std::vector<Option> target_options(CommonOptions& options) {
        [&options](Text text) { options.schedule = text; }}};
 }
 
-std::vector<Option> running_options(CommonOptions& options) {
+std::vector<Option> running_options(RunOptions& options) {
   RunSettings& settings = options.settings;
   return {
       {"--jobs", "N", "Cases to check at once",
@@ -133,21 +129,22 @@ std::vector<Option> running_options(CommonOptions& options) {
        }},
       {"--resume", "", "Keep what the --out file holds of this run, and do the rest",
        [&options](Text) { options.resume = true; }},
-      {"-v,--verbose", "", "Print a line for every case",
-       [&options](Text) { options.verbose = true; }}};
+      {"--fail-fast", "", "Stop after the first case that fails",
+       [&options](Text) { options.fail_fast = true; }},
+      {"--min-checked", "PERCENT", "Fail if a backend checks less of its cases than this",
+       [&options](Text text) {
+         options.min_checked = parse_percent_option("--min-checked", text, 100);
+       }}};
 }
 
 }  // namespace
 
 std::vector<Option> common_options(CommonOptions& options,
                                    const std::vector<std::string_view>& names) {
-  options.settings.program = program_path();
-  options.settings.plugin_folder = plugin_folder();
-  options.selection.search_folders = suite_folders();
-
-  std::vector<Option> all;
+  std::vector<Option> all = {{"-v,--verbose", "", "Print a line for every case",
+                              [&options](Text) { options.verbose = true; }}};
   for (const auto group : {selection_options, target_options, running_options}) {
-    for (Option& option : group(options)) all.push_back(std::move(option));
+    for (Option& option : group(options.run)) all.push_back(std::move(option));
   }
   std::vector<Option> chosen;
   for (const std::string_view name : names) {
@@ -160,49 +157,13 @@ std::vector<Option> common_options(CommonOptions& options,
   return chosen;
 }
 
-void refuse_to_overwrite(const CommonOptions& options, const std::string& input) {
-  namespace fs = std::filesystem;
-  if (options.out.empty() || input.empty()) return;
-  std::error_code absent;
-  if (options.out == input || fs::equivalent(options.out, input, absent)) {
-    throw InputError({"--out"},
-                     fmt::format("{} is an input of this run; name another file", options.out));
-  }
+std::vector<Option> gate_options(CommonOptions& options, std::vector<std::string_view> more) {
+  more.insert(more.begin(), "SUITE");
+  more.insert(more.end(),
+              {"--set", "--filter", "--shard", "--backend", "--isa", "--threads", "--schedule",
+               "--db", "--jobs", "--seed", "--timeout", "--memory-limit", "--require-support",
+               "--min-checked", "--fail-fast", "--dump", "--out", "--resume", "--verbose"});
+  return common_options(options, more);
 }
-
-std::vector<std::size_t> shard_indices(const std::vector<Case>& cases, const Shard& shard) {
-  std::vector<double> costs;
-  for (const Case& subject : cases) costs.push_back(checking_cost(subject.problem));
-  return assign_to_shard(costs, shard.number - 1, shard.count);
-}
-
-Share select_share(const CommonOptions& options) {
-  if (options.selection.suites.empty() && options.selection.problems.empty()) {
-    throw InputError({"usage"}, "name a suite file, or give a problem with -p");
-  }
-  std::vector<Case> cases = load_cases(options.selection);
-  for (const Case& subject : cases) {
-    if (subject.location.line > 0) refuse_to_overwrite(options, subject.location.file);
-    refuse_to_overwrite(options, subject.data);
-  }
-  Share share{.indices = shard_indices(cases, options.shard)};
-  if (options.case_number) {
-    if (*options.case_number > std::ssize(share.indices)) {
-      throw InputError({"--case"}, fmt::format("there is no case {}; the selection has {}",
-                                               *options.case_number, share.indices.size()));
-    }
-    share.indices = {share.indices[*options.case_number - 1]};
-  }
-  if (!options.out.empty()) {
-    Fingerprint fingerprint;
-    fingerprint.add(options);
-    for (const Case& subject : cases) fingerprint.add(subject);
-    share.selection = fingerprint.text();
-  }
-  for (const std::size_t index : share.indices) share.cases.push_back(std::move(cases[index]));
-  return share;
-}
-
-std::vector<Case> select_cases(const CommonOptions& options) { return select_share(options).cases; }
 
 }  // namespace assay

@@ -3,17 +3,19 @@
 
 #include <cstdio>
 
-#include "harness/cli/output.h"
+#include "harness/cli/common_options.h"
+#include "harness/session/recorder.h"
+#include "harness/session/share.h"
 #include "problems/ops/fields.h"
 
 namespace assay {
 namespace {
 
-int run_disassemble(const CommonOptions& options) {
+int run_disassemble(const RunOptions& options) {
   const std::vector<Case> cases = select_cases(options);
   const Lineup lineup = choose_targets(options);
   for (const std::string& note : lineup.notes) fmt::print(stderr, "{}\n", printable(note));
-  if (cases.empty()) fmt::print(stderr, "{}", kNoCases);
+  if (cases.empty()) fmt::print(stderr, "{}\n", kNoCases);
 
   Runner runner(options.settings);
   bool failed = false, shown = false;
@@ -42,7 +44,7 @@ Command disassemble_command() {
   return {"disassemble", "Print the kernels that are generated for each problem",
           common_options(*options, {"SUITE", "-p", "--set", "--filter", "--case", "--backend",
                                     "--isa", "--threads", "--schedule", "--db"}),
-          [options] { return run_disassemble(*options); }};
+          [options] { return run_disassemble(options->run); }};
 }
 
 }  // namespace assay

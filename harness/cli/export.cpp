@@ -5,8 +5,10 @@
 
 #include <cstdio>
 
-#include "harness/cli/output.h"
+#include "harness/cli/common_options.h"
 #include "harness/running/replay.h"
+#include "harness/session/recorder.h"
+#include "harness/session/share.h"
 #include "problems/ops/scalars.h"
 
 namespace assay {
@@ -22,8 +24,8 @@ int run_export(const ExportOptions& options) {
     throw InputError({"--to"}, "say which tool the commands are for: --to benchdnn or --to miopen");
   }
   const auto convert = options.tool == "benchdnn" ? importing::to_benchdnn : importing::to_miopen;
-  const std::vector<Case> cases = select_cases(options.common);
-  if (cases.empty()) fmt::print(stderr, "{}", kNoCases);
+  const std::vector<Case> cases = select_cases(options.common.run);
+  if (cases.empty()) fmt::print(stderr, "{}\n", kNoCases);
   bool complete = !cases.empty();
   for (const Case& subject : cases) {
     try {

@@ -8,7 +8,6 @@
 #include "harness/backends/faulty/catalogue.h"
 #include "harness/cli/common_options.h"
 #include "harness/cli/console.h"
-#include "harness/cli/installation.h"
 #include "harness/running/jobs.h"
 #include "harness/sweeping/fault_hunt.h"
 #include "problems/ops/fields.h"
@@ -91,7 +90,7 @@ int run_faults(const FaultsOptions& options) {
   if (faults.empty()) faults.assign(kCatalogue.begin(), kCatalogue.end());
   if (options.lists) return list_faults(faults);
 
-  const RunSettings& settings = options.common.settings;
+  const RunSettings& settings = options.common.run.settings;
   const std::size_t rules = options.scores_others ? kRules.size() : 1;
   const auto total = static_cast<Index>(faults.size() * rules);
   Console console;
@@ -112,7 +111,7 @@ int run_faults(const FaultsOptions& options) {
       return true;
     };
   };
-  run_in_order(settings, options.common.jobs.value_or(this_machine().cores), total, hunt_one);
+  run_in_order(settings, options.common.run.jobs.value_or(this_machine().cores), total, hunt_one);
   console.print(describe(faults, hunts, rules));
   console.print(fmt::format("{}: seed {}, at most {} for each fault, in {:.1f} s\n",
                             passed ? "PASSED" : "FAILED", settings.seed,

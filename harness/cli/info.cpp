@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "harness/cli/common_options.h"
-#include "harness/cli/installation.h"
 #include "harness/running/machine.h"
 #include "harness/running/plugin_files.h"
 #include "reports/summaries/table.h"
@@ -69,7 +68,7 @@ void print_machine() {
   if (!absent.empty()) fmt::print("Not native:   {}\n", absent);
 }
 
-int run_info(const CommonOptions& options) {
+int run_info(const RunOptions& options) {
   fmt::print("Assay {}, commit {}\n", program_version(), program_commit());
   print_machine();
 
@@ -106,7 +105,7 @@ Command info_command() {
   std::vector<Option> list = common_options(*options, {"--backend"});
   list.front().help = "Describe only this backend";
   return {"info", "Describe the CPU, its ISAs, and the backends with their versions", list,
-          [options] { return run_info(*options); }};
+          [options] { return run_info(options->run); }};
 }
 
 }  // namespace assay

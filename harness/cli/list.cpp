@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "harness/cli/output.h"
+#include "harness/cli/common_options.h"
 #include "harness/running/case_record.h"
+#include "harness/session/recorder.h"
+#include "harness/session/share.h"
 #include "problems/ops/fields.h"
 #include "reports/records/json.h"
 
@@ -29,8 +31,8 @@ std::string one_line(const Case& subject) {
 }
 
 int run_list(const ListOptions& options) {
-  const std::vector<Case> cases = select_cases(options.common);
-  if (cases.empty()) fmt::print(stderr, "{}", kNoCases);
+  const std::vector<Case> cases = select_cases(options.common.run);
+  if (cases.empty()) fmt::print(stderr, "{}\n", kNoCases);
   const bool several_suites = std::any_of(cases.begin(), cases.end(), [&](const Case& subject) {
     return subject.suite != cases.front().suite;
   });

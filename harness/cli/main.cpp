@@ -5,9 +5,9 @@
 #include <cstdio>
 
 #include "harness/cli/command.h"
-#include "harness/cli/installation.h"
 #include "harness/running/interrupt.h"
 #include "harness/running/runner.h"
+#include "harness/session/installation.h"
 #include "harness/suites/input_error.h"
 #include "optimized/tuning/database.h"
 #include "problems/ops/fields.h"

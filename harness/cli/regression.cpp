@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <map>
 
 #include "harness/suites/input_error.h"
@@ -64,16 +63,6 @@ std::string describe_times(const Changes& changes, bool verbose) {
 }
 
 }  // namespace
-
-double parse_percent_option(std::string_view option, std::string_view text) {
-  const std::string_view digits = text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0));
-  double percent = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), percent);
-  if (error == std::errc() && end == digits.end() && 0 <= percent && percent <= 1e6)
-    return percent / 100;
-  throw InputError({std::string(option)},
-                   fmt::format("'{}' will not do; give a percentage, such as 5 or 2.5%", text));
-}
 
 Option threshold_option(Tolerance& tolerance) {
   return {"--threshold", "PERCENT", "The least slowdown that is a regression (default: 5)",

@@ -8,9 +8,6 @@
 
 namespace assay {
 
-// Takes "5" or "5%", and returns 0.05. Throws InputError.
-double parse_percent_option(std::string_view option, std::string_view text);
-
 // --threshold. It writes to `tolerance`, which must outlive it.
 Option threshold_option(Tolerance& tolerance);
 

@@ -137,6 +137,7 @@ struct Runner::State {
     }
     Seat& seat = started(target);
     record.emulated = seat.info.emulated;
+    record.empty = work(subject.problem).multiply_adds == 0;
 
     Request question = request_for(Verb::check, subject, target, used.seed);
     question.rule = request.rule;

@@ -3,7 +3,7 @@
 //   ASSAY_SUITE_TESTS(MyKernel, "conformance", "--backend", "./my_kernel.so", "--threads", "2");
 //
 // The arguments are those of `assay check`. Each test runs that program, so a crash or a hang in a
-// kernel fails one test. A declined problem is a skipped test. C++17.
+// kernel fails one test. A declined problem or a known failure is a skipped test. C++17.
 #ifndef ASSAY_GTEST_HPP
 #define ASSAY_GTEST_HPP
 
@@ -99,7 +99,8 @@ inline Arguments selection_in(const Arguments& arguments) {
   Arguments selection;
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     const std::string& word = arguments[index];
-    if (is_among(word, {"--require-support", "--verbose", "-v"})) continue;
+    if (is_among(word, {"--require-support", "--fail-fast", "--emulate", "--verbose", "-v"}))
+      continue;
     const bool is_option = word.size() > 1 && word[0] == '-';
     const std::string option = word.substr(0, word.find('='));
     const bool selects =
@@ -148,8 +149,7 @@ inline void check(const SuiteCase& subject) {
   const detail::Outcome checked = detail::run("check", arguments);
   if (checked.exit_code == 0) return;
   // A backend that is missing also exits with 3, but leaves no record.
-  if (checked.exit_code == 3 &&
-      results.contents().find(R"("status":"unsupported")") != std::string::npos) {
+  if (checked.exit_code == 3 && results.contents().find(R"("status":)") != std::string::npos) {
     GTEST_SKIP() << checked.output;
   }
   GTEST_FAIL() << checked.output << checked.errors;

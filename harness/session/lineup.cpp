@@ -1,11 +1,11 @@
-// Works out which backends run at which ISAs, from the options and from asking the backends.
+#include "harness/session/lineup.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstdlib>
 
 #include "harness/backends/faulty/catalogue.h"
-#include "harness/cli/common_options.h"
 #include "harness/running/machine.h"
 #include "optimized/tuning/database.h"
 #include "problems/ops/fields.h"
@@ -76,7 +76,7 @@ enum class Want { first, each, any };
 
 class LineupBuilder {
  public:
-  explicit LineupBuilder(const CommonOptions& options) : options_(options) {}
+  explicit LineupBuilder(const RunOptions& options) : options_(options) {}
 
   // Returns the ISAs that it took.
   Names add(const std::string& backend, bool peer, const Names& isas, Want want) {
@@ -135,12 +135,12 @@ class LineupBuilder {
     }
   }
 
-  const CommonOptions& options_;
+  const RunOptions& options_;
 };
 
 }  // namespace
 
-Lineup choose_targets(const CommonOptions& options) {
+Lineup choose_targets(const RunOptions& options) {
   validate_isas(options.isas);
   if (!options.settings.database.empty()) TuningDatabase::load(options.settings.database);
 

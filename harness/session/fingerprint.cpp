@@ -1,4 +1,4 @@
-#include "harness/cli/fingerprint.h"
+#include "harness/session/fingerprint.h"
 
 #include <fmt/core.h>
 
@@ -48,7 +48,7 @@ void Fingerprint::add(const SweepSpace& space) {
   add(space.expectations.get());
 }
 
-void Fingerprint::add(const CommonOptions& options) {
+void Fingerprint::add(const RunOptions& options) {
   for (const auto* names : {&options.backends, &options.peers, &options.isas}) {
     add("names");
     for (const std::string& name : *names) add(name);

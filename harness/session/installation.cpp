@@ -1,4 +1,4 @@
-#include "harness/cli/installation.h"
+#include "harness/session/installation.h"
 
 #include <sys/utsname.h>
 
@@ -16,13 +16,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path beside_program(const fs::path& relative) {
-  return (fs::path(program_path()).parent_path() / relative).lexically_normal();
+fs::path beside(const fs::path& program, const fs::path& relative) {
+  return (program.parent_path() / relative).lexically_normal();
 }
 
-bool is_in_build_tree() {
+bool is_in_build_tree(const fs::path& program) {
   std::error_code ignored;
-  return fs::exists(beside_program("plugins/assay-worker"), ignored);
+  return fs::exists(beside(program, "plugins/assay-worker"), ignored);
 }
 
 }  // namespace
@@ -36,13 +36,13 @@ std::string program_path() {
   return path;
 }
 
-std::string plugin_folder() {
-  return beside_program(is_in_build_tree() ? "plugins" : ASSAY_INSTALLED_PLUGINS);
+std::string plugin_folder(const std::string& program) {
+  return beside(program, is_in_build_tree(program) ? "plugins" : ASSAY_INSTALLED_PLUGINS);
 }
 
-std::vector<std::string> suite_folders() {
+std::vector<std::string> suite_folders(const std::string& program) {
   const fs::path inputs =
-      beside_program(is_in_build_tree() ? ASSAY_SOURCE_INPUTS : ASSAY_INSTALLED_INPUTS);
+      beside(program, is_in_build_tree(program) ? ASSAY_SOURCE_INPUTS : ASSAY_INSTALLED_INPUTS);
   return {inputs, inputs / "networks"};
 }
 

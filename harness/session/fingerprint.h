@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "harness/cli/common_options.h"
+#include "harness/session/options.h"
 #include "harness/suites/ranges.h"
 
 namespace assay {
@@ -18,7 +18,7 @@ class Fingerprint {
   void add(const SweepSpace& space);
 
   // Those that decide what is checked, as typed: a default may come out otherwise on another node.
-  void add(const CommonOptions& options);
+  void add(const RunOptions& options);
 
   // A file that cannot be read adds nothing.
   void add_file(const std::string& path);

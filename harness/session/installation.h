@@ -12,9 +12,9 @@ namespace assay {
 std::string program_version();
 std::string program_commit();  // "unknown" for a build outside a git checkout.
 
-std::string program_path();
-std::string plugin_folder();
-std::vector<std::string> suite_folders();
+std::string program_path();  // Of this process.
+std::string plugin_folder(const std::string& program);
+std::vector<std::string> suite_folders(const std::string& program);
 
 std::vector<std::string> command_line();
 HostDescription this_machine();
