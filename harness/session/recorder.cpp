@@ -119,10 +119,6 @@ std::vector<Record> Recorder::take_resumed_records() {
   return kept_ ? std::move(kept_->records) : std::vector<Record>{};
 }
 
-bool Recorder::resumed_a_finished_run() const {
-  return kept_ && !agenda_.cases && kept_->header.finished && !kept_->torn;
-}
-
 void Recorder::add(Record record) {
   record.case_number = case_number_of(agenda_, records_);
   if (file_) file_->append(record);

@@ -46,7 +46,6 @@ class Recorder {
   // What was found done: whole cases, already counted. The run goes on after them.
   Index resumed_cases() const { return resumed_cases_; }
   std::vector<Record> take_resumed_records();
-  bool resumed_a_finished_run() const;
 
   // Writes the record to the results file and counts it. Throws where the write fails.
   void add(Record record);

@@ -60,7 +60,7 @@ class Sweep {
     };
     until_interrupted([&] {
       catch_up();
-      if (recorder_.resumed_a_finished_run() || !recorder_.goes_on()) return;
+      if (!recorder_.goes_on()) return;
       run_in_order(run_.settings, run_.jobs.value_or(usable_cores()), shard_.size() - resumed,
                    run_one);
     });
