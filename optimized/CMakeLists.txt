@@ -1,24 +1,25 @@
+add_subdirectory(cpu/machine)
 add_subdirectory(tuning)
 
 assay_library(optimized
   SOURCES lowering/contraction.cpp lowering/convolution.cpp lowering/epilogue.cpp lowering/lower.cpp
           planning/schedule.cpp
           cpu/planner.cpp
-          cpu/machine/isa.cpp cpu/machine/machine.cpp cpu/machine/parallel.cpp
-          cpu/jit/amx_kernel.cpp cpu/jit/assembler.cpp cpu/jit/compensation.cpp
-          cpu/jit/conversions.cpp cpu/jit/copy_kernel.cpp cpu/jit/finish.cpp cpu/jit/library.cpp
-          cpu/jit/memory.cpp cpu/jit/perf_map.cpp cpu/jit/post_ops.cpp cpu/jit/product.cpp
-          cpu/jit/recipes.cpp cpu/jit/tile_kernel.cpp
-          cpu/packing/copier.cpp cpu/packing/cross_terms.cpp cpu/packing/panels.cpp
+          cpu/machine/machine.cpp cpu/machine/parallel.cpp
+          cpu/x86/amx_kernel.cpp cpu/x86/assembler.cpp cpu/x86/compensation.cpp
+          cpu/x86/conversions.cpp cpu/x86/copy_kernel.cpp cpu/x86/cross_terms.cpp
+          cpu/x86/epilogue.cpp cpu/x86/library.cpp cpu/x86/memory.cpp cpu/x86/perf_map.cpp
+          cpu/x86/post_ops.cpp cpu/x86/product.cpp cpu/x86/recipes.cpp cpu/x86/tile_kernel.cpp
+          cpu/tiling/arithmetic.cpp cpu/tiling/nest.cpp cpu/tiling/regions.cpp
+          cpu/tiling/streams.cpp cpu/tiling/tiling.cpp
+          cpu/packing/copier.cpp cpu/packing/panels.cpp cpu/packing/separate_epilogue.cpp
           cpu/packing/staging.cpp
-          cpu/tiling/arithmetic.cpp cpu/tiling/finisher.cpp cpu/tiling/nest.cpp
-          cpu/tiling/regions.cpp cpu/tiling/streams.cpp cpu/tiling/tiling.cpp
           cpu/algorithms/blocked/blocked.cpp cpu/algorithms/blocked/cost.cpp
           cpu/algorithms/blocked/events.cpp cpu/algorithms/blocked/search.cpp cpu/algorithms/blocked/tiled_nest.cpp
           cpu/algorithms/winograd/plan.cpp cpu/algorithms/winograd/shape.cpp
           cpu/algorithms/winograd/transforms.cpp cpu/algorithms/winograd/winograd.cpp
           cpu/algorithms/portable.cpp cpu/algorithms/scalar_epilogue.cpp
-  PUBLIC assay::problems assay::tuning
+  PUBLIC assay::isa assay::problems assay::tuning
   PRIVATE TBB::tbb fmt::fmt $<BUILD_INTERFACE:assay_xbyak>)
 set_source_files_properties(cpu/algorithms/winograd/transforms.cpp
   PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-ffp-contract=fast")
@@ -28,5 +29,5 @@ if(BUILD_TESTING)
 endif()
 
 assay_test(optimized
-  SOURCES lowering/lower_test.cpp cpu/planner_test.cpp
+  SOURCES layers_test.cpp lowering/lower_test.cpp cpu/planner_test.cpp
   LIBRARIES assay::optimized)

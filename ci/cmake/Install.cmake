@@ -23,7 +23,7 @@ foreach(header
   cmake_path(GET header PARENT_PATH folder)
   install(FILES ${header} DESTINATION ${library_root}/${folder})
 endforeach()
-install(TARGETS assay_optimized assay_tuning assay_problems EXPORT AssayOptimizedTargets
+install(TARGETS assay_optimized assay_isa assay_tuning assay_problems EXPORT AssayOptimizedTargets
         INCLUDES DESTINATION ${library_root})
 install(EXPORT AssayOptimizedTargets NAMESPACE assay:: DESTINATION ${package_dir})
 

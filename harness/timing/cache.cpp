@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <fstream>
 
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
+#include "optimized/cpu/machine/isa.h"
 
 namespace assay {
 namespace {
@@ -25,10 +23,7 @@ Index bytes_beyond_caches(int threads) {
 
 void flush_from_caches(const std::vector<std::span<const std::byte>>& memory) {
   // Plain clflush waits for each line in turn on some processors.
-  static const bool has_unordered_flush = [] {
-    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
-    return __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) != 0 && (ebx & bit_CLFLUSHOPT) != 0;
-  }();
+  static const bool has_unordered_flush = cpu_has(optimized::Feature::clflushopt);
   const auto flush = [](const std::byte& byte) {
     if (has_unordered_flush) {
       asm volatile("clflushopt %0" : : "m"(byte));

@@ -14,7 +14,7 @@ namespace {
 const std::array kAlgorithms = {&kPortable, &kDirect, &kGrouped, &kDot, &kWinograd};
 
 bool serves(const Algorithm& algorithm, Isa isa) {
-  return algorithm.needs ? has(isa, *algorithm.needs) : isa == Isa::portable;
+  return algorithm.generates_code == (isa != Isa::portable);
 }
 
 std::vector<Candidate> ranked_candidates(const Stage& stage, const Machine& machine) {

@@ -15,7 +15,7 @@ struct Job;
 // A hipStream_t or a cudaStream_t.
 using Stream = void*;
 
-struct Machine {
+struct DeviceInfo {
   Architecture architecture = Architecture::generic;
   std::string name;  // The device's key in a tuning database.
   int compute_units = 1;
@@ -29,7 +29,7 @@ class Device {
  public:
   virtual ~Device() = default;
 
-  virtual const Machine& machine() const = 0;
+  virtual const DeviceInfo& info() const = 0;
 
   // A copy in device memory, complete when this returns and freed with its last owner.
   virtual std::shared_ptr<std::byte> upload(std::span<const std::byte> bytes) const = 0;

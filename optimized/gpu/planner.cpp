@@ -11,7 +11,7 @@ namespace assay::optimized::gpu {
 namespace {
 
 void launch_all(const Device& device, const Program& program, const std::vector<Launch>& launches,
-                std::byte* tables, const Arguments& arguments, Stream stream) {
+                std::byte* tables, const Arguments& arguments) {
   for (const Launch& launch : launches) {
     Job job = launch.job;
     job.buffers[kWorkspaceSlot] = arguments.workspace;
@@ -22,12 +22,39 @@ void launch_all(const Device& device, const Program& program, const std::vector<
          ++slot) {
       job.buffers[slot] = static_cast<std::byte*>(arguments.tensors[tensor++]);
     }
-    const Index most = program.machine.most_blocks;
+    const Index most = program.device.most_blocks;
     for (; job.first_block < launch.blocks; job.first_block += most) {
-      device.launch(launch.kernel, std::min(most, launch.blocks - job.first_block), job, stream);
+      device.launch(launch.kernel, std::min(most, launch.blocks - job.first_block), job,
+                    arguments.stream);
     }
   }
 }
+
+// A fixed list of launches.
+class ProgramPlan final : public Plan {
+ public:
+  ProgramPlan(const Device& device, Program program, const Schedule& schedule)
+      : device_(device), program_(std::move(program)), tables_(device.upload(program_.tables)) {
+    info_ = {.schedule = to_string(schedule),
+             .flushes_subnormals = program_.numerics.flushes_subnormals,
+             .packed_bytes = program_.packed.bytes(),
+             .workspace_bytes = program_.workspace.bytes(),
+             .truncates_sums = program_.numerics.truncates_sums};
+  }
+
+  void prepare(const Arguments& arguments) const override {
+    launch_all(device_, program_, program_.prepare, tables_.get(), arguments);
+  }
+
+  void run(const Arguments& arguments) const override {
+    launch_all(device_, program_, program_.run, tables_.get(), arguments);
+  }
+
+ private:
+  const Device& device_;
+  const Program program_;
+  const std::shared_ptr<std::byte> tables_;
+};
 
 const Instance& instance_named(const std::string& name) {
   for (const Instance& instance : instances()) {
@@ -40,7 +67,8 @@ const Instance& instance_named(const std::string& name) {
 // The schedule is the first stage's. The bias gradient is too cheap to be worth tuning.
 class Planner {
  public:
-  Planner(const Problem& problem, const Machine& machine) : problem_(problem), machine_(machine) {
+  Planner(const Problem& problem, const DeviceInfo& device)
+      : problem_(problem), device_info_(device) {
     validate(problem);
     stages_ = lower(problem);
     tensor_count_ = signature(problem).size();
@@ -61,10 +89,10 @@ class Planner {
     for (const Instance& instance : from) {
       std::vector<Schedule> schedules;
       attempt(instance, against_instance,
-              [&] { schedules = propose(instance, task(stage), machine_); });
+              [&] { schedules = propose(instance, task(stage), device_info_); });
       for (const Schedule& schedule : schedules) {
         attempt(instance, against_schedule, [&] {
-          Program program = begin_program(machine_, tensor_count_);
+          Program program = begin_program(device_info_, tensor_count_);
           build(instance, task(stage), schedule, program);
           costed.emplace_back(program.nanoseconds, schedule);
         });
@@ -82,7 +110,7 @@ class Planner {
 
   std::unique_ptr<Plan> plan(const Device& device, const Schedule& schedule) const {
     const Instance& instance = instance_named(schedule.algorithm);
-    Program program = begin_program(machine_, tensor_count_);
+    Program program = begin_program(device_info_, tensor_count_);
     try {
       build(instance, task(0), schedule, program);
     } catch (const ScheduleError& error) {
@@ -92,7 +120,7 @@ class Planner {
       const Schedule chosen = ranked(stage, instances()).front();
       build(instance_named(chosen.algorithm), task(stage), chosen, program);
     }
-    return std::make_unique<Plan>(device, std::move(program), schedule);
+    return std::make_unique<ProgramPlan>(device, std::move(program), schedule);
   }
 
  private:
@@ -101,32 +129,12 @@ class Planner {
   }
 
   const Problem& problem_;
-  const Machine& machine_;
+  const DeviceInfo& device_info_;
   std::vector<Stage> stages_;
   std::size_t tensor_count_ = 0;
 };
 
 }  // namespace
-
-Plan::Plan(const Device& device, Program program, const Schedule& schedule)
-    : device_(device),
-      program_(std::make_unique<Program>(std::move(program))),
-      tables_(device.upload(program_->tables)),
-      info_{.schedule = to_string(schedule),
-            .packed_bytes = program_->packed.bytes(),
-            .workspace_bytes = program_->workspace.bytes()} {}
-
-Plan::~Plan() = default;
-
-const Numerics& Plan::numerics() const { return program_->numerics; }
-
-void Plan::prepare(const Arguments& arguments, Stream stream) const {
-  launch_all(device_, *program_, program_->prepare, tables_.get(), arguments, stream);
-}
-
-void Plan::run(const Arguments& arguments, Stream stream) const {
-  launch_all(device_, *program_, program_->run, tables_.get(), arguments, stream);
-}
 
 std::vector<std::string> instance_names() {
   std::vector<std::string> names;
@@ -134,18 +142,18 @@ std::vector<std::string> instance_names() {
   return names;
 }
 
-std::vector<Schedule> candidate_schedules(const Problem& problem, const Machine& machine) {
-  return Planner(problem, machine).ranked(0, instances());
+std::vector<Schedule> candidate_schedules(const Problem& problem, const DeviceInfo& device) {
+  return Planner(problem, device).ranked(0, instances());
 }
 
 std::unique_ptr<Plan> make_plan(const Problem& problem, const Device& device) {
-  const Planner planner(problem, device.machine());
+  const Planner planner(problem, device.info());
   return planner.plan(device, planner.ranked(0, instances()).front());
 }
 
 std::unique_ptr<Plan> make_plan(const Problem& problem, const Device& device,
                                 const Schedule& schedule) {
-  const Planner planner(problem, device.machine());
+  const Planner planner(problem, device.info());
   if (!schedule.choices.empty()) return planner.plan(device, schedule);
   return planner.plan(device, planner.ranked(0, {instance_named(schedule.algorithm)}).front());
 }

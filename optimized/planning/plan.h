@@ -13,6 +13,7 @@ struct Arguments {
   void* const* tensors = nullptr;  // In the order of the problem's signature.
   std::byte* packed = nullptr;     // packed_bytes of them, aligned to 64.
   std::byte* workspace = nullptr;  // workspace_bytes of them, aligned to 64; one for each caller.
+  void* stream = nullptr;          // For a GPU: its hipStream_t or cudaStream_t.
 };
 
 struct PlanInfo {
@@ -21,7 +22,8 @@ struct PlanInfo {
   bool flushes_subnormals = false;  // As the bf16 instructions do.
   Index packed_bytes = 0;
   Index workspace_bytes = 0;
-  std::string packed_layout;  // Plans that agree on this can share packed weights.
+  std::string packed_layout;    // Plans that agree on this can share packed weights.
+  bool truncates_sums = false;  // As the matrix cores of a GPU may.
 };
 
 class Plan {
@@ -33,7 +35,8 @@ class Plan {
   // Packs the constant tensors. Call it before `run`, and again when they change.
   virtual void prepare(const Arguments& arguments) const = 0;
 
-  // Both use the caller's oneTBB arena. Results do not depend on how many threads that has.
+  // On the CPU both use the caller's oneTBB arena, and results do not depend on how many threads
+  // that has. On a GPU both queue their work on the stream, and return.
   virtual void run(const Arguments& arguments) const = 0;
 
  protected:

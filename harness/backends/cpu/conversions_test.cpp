@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "harness/emulation/x86/interpreter.h"
-#include "optimized/cpu/jit/kernels.h"
+#include "optimized/cpu/target/target.h"
 
 namespace assay::optimized {
 namespace {

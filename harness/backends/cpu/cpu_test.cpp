@@ -45,15 +45,18 @@ std::vector<Schedule> candidates(Isa isa, const Problem& problem, int threads) {
   return optimized::candidate_schedules(problem, {.isa = isa, .threads = threads});
 }
 
+// "" only where there is a candidate, and each one passes.
 std::string first_failing_candidate(Isa isa, const Problem& problem, int threads,
                                     std::string_view algorithm = "") {
   const Expectation expected = expect(problem, {});
+  int checked = 0;
   for (const Schedule& schedule : candidates(isa, problem, threads)) {
     if (!schedule.algorithm.starts_with(algorithm)) continue;
+    ++checked;
     std::string text = failure(isa, problem, {threads, to_string(schedule)}, expected);
     if (!text.empty()) return text;
   }
-  return "";
+  return checked > 0 ? "" : to_string(problem) + " has no candidate to check";
 }
 
 rc::Gen<Problem> problems_below(double multiply_adds) {
@@ -95,22 +98,31 @@ RC_GTEST_PROP(Cpu, AnyBlockingIsRight, ()) {
   RC_ASSERT(failure(Isa::avx2, problem, {2, to_string(schedule)}) == "");
 }
 
-// The model seldom picks these for a small problem, so they are forced.
+std::vector<Schedule> direct_candidates(Isa isa, const Problem& problem, Index recipe) {
+  std::vector<Schedule> some = candidates(isa, problem, 2);
+  std::erase_if(some, [&](const Schedule& schedule) {
+    return schedule.algorithm != "direct" || schedule.choice("recipe", 0, 2) != recipe;
+  });
+  return some;
+}
+
+// The model seldom picks these for a small problem, so they are forced. A problem that has none of
+// them is discarded, and too many of those fail the test.
 RC_GTEST_PROP(Cpu, DotProductsAndTilesAreRightUnderAnyBlocking, ()) {
   const Problem problem = *rc::gen::suchThat(problems_below(1e5), [](const Problem& drawn) {
     return drawn.types.src != DataType::f32 || drawn.compute.has_value();
   });
+  int checked = 0;
   for (const Isa isa : {Isa::avx2_vnni, Isa::avx512_core_bf16, kGenerated.back()}) {
     for (const Index recipe : {1, 2}) {
-      std::vector<Schedule> some = candidates(isa, problem, 2);
-      std::erase_if(some, [&](const Schedule& schedule) {
-        return schedule.algorithm != "direct" || schedule.choice("recipe", 0, 2) != recipe;
-      });
+      const std::vector<Schedule> some = direct_candidates(isa, problem, recipe);
       if (some.empty()) continue;
       const Schedule schedule = with_any_blocking(*rc::gen::elementOf(some));
       RC_ASSERT(failure(isa, problem, {2, to_string(schedule)}) == "");
+      ++checked;
     }
   }
+  RC_PRE(checked > 0);
 }
 
 TEST(Cpu, ZeroPointsAreCompensatedAtBordersForEverySignedness) {

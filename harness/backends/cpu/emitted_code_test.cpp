@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <ostream>
 #include <set>
 
 #include "harness/emulation/x86/disassembler.h"
@@ -58,6 +59,10 @@ struct Promise {
   const char* widens_a = nullptr;  // In the main loop too, once A is read in place.
 };
 
+std::ostream& operator<<(std::ostream& out, const Promise& promise) {
+  return out << promise.isa << " " << promise.keys;
+}
+
 // With the default schedule of a layer that is large enough for any of them to pay.
 constexpr Promise kPromises[] = {
     {"avx2", "dtype: f32", "vfmadd231ps", "ymm"},
@@ -87,37 +92,40 @@ Problem layer(const std::string& keys) {
                       (keys.find("oc:") == std::string::npos ? ", oc: 384}" : "}"));
 }
 
-TEST(EmittedCode, EachMainLoopUsesItsInstructionAndKeepsItsSumsInRegisters) {
-  for (const Promise& promise : kPromises) {
-    SCOPED_TRACE(fmt::format("{} {}", promise.isa, promise.keys));
-    const auto isa = optimized::parse_isa(promise.isa);
-    if (!isa && std::string_view(promise.isa).starts_with("avx10")) continue;  // An older Xbyak.
-    Recorder recorder;
-    const optimized::Machine machine{.isa = isa.value(), .host = &recorder};
-    optimized::Schedule schedule = candidate_schedules(layer(promise.keys), machine)[0];
-    for (auto& [key, value] : schedule.choices) {
-      if (key == "stage_a" && promise.widens_a != nullptr) value = 0;
-    }
-    const auto plan = make_plan(layer(promise.keys), machine, schedule);
-    EXPECT_EQ(plan->info().instruction, promise.instruction);
+class MainLoop : public testing::TestWithParam<Promise> {};
 
-    const Listing loop = main_loop(recorder.listings, promise.instruction);
-    std::set<std::string> sums;
-    for (const auto& one : loop) {
-      if (one.mnemonic == promise.instruction) sums.insert(one.operands[0]);
-    }
-    EXPECT_GE(sums.size(), promise.registers[0] == 't' ? 4 : promise.registers[0] == 'y' ? 8 : 16);
-    for (const std::string& sum : sums) EXPECT_TRUE(sum.starts_with(promise.registers)) << sum;
-    EXPECT_TRUE(promise.widens_a == nullptr || count(loop, promise.widens_a) > 0)
-        << plan->info().schedule;
+INSTANTIATE_TEST_SUITE_P(Each, MainLoop, testing::ValuesIn(kPromises));
 
-    // Nothing is stored, and nothing but a multiply touches a sum.
-    for (const auto& one : loop) {
-      if (one.mnemonic == promise.instruction || one.mnemonic.starts_with("prefetch")) continue;
-      EXPECT_EQ(one.operands.at(0).find('['), std::string::npos) << to_string(one);
-      for (const std::string& operand : one.operands)
-        EXPECT_FALSE(sums.contains(operand)) << to_string(one);
-    }
+TEST_P(MainLoop, UsesItsInstructionAndKeepsItsSumsInRegisters) {
+  const Promise& promise = GetParam();
+  const auto isa = optimized::parse_isa(promise.isa);
+  if (!isa && std::string_view(promise.isa).starts_with("avx10"))
+    GTEST_SKIP() << promise.isa << " is not checked: this build's Xbyak cannot encode it";
+  Recorder recorder;
+  const optimized::Machine machine{.isa = isa.value(), .host = &recorder};
+  optimized::Schedule schedule = candidate_schedules(layer(promise.keys), machine)[0];
+  for (auto& [key, value] : schedule.choices) {
+    if (key == "stage_a" && promise.widens_a != nullptr) value = 0;
+  }
+  const auto plan = make_plan(layer(promise.keys), machine, schedule);
+  EXPECT_EQ(plan->info().instruction, promise.instruction);
+
+  const Listing loop = main_loop(recorder.listings, promise.instruction);
+  std::set<std::string> sums;
+  for (const auto& one : loop) {
+    if (one.mnemonic == promise.instruction) sums.insert(one.operands[0]);
+  }
+  EXPECT_GE(sums.size(), promise.registers[0] == 't' ? 4 : promise.registers[0] == 'y' ? 8 : 16);
+  for (const std::string& sum : sums) EXPECT_TRUE(sum.starts_with(promise.registers)) << sum;
+  EXPECT_TRUE(promise.widens_a == nullptr || count(loop, promise.widens_a) > 0)
+      << plan->info().schedule;
+
+  // Nothing is stored, and nothing but a multiply touches a sum.
+  for (const auto& one : loop) {
+    if (one.mnemonic == promise.instruction || one.mnemonic.starts_with("prefetch")) continue;
+    EXPECT_EQ(one.operands.at(0).find('['), std::string::npos) << to_string(one);
+    for (const std::string& operand : one.operands)
+      EXPECT_FALSE(sums.contains(operand)) << to_string(one);
   }
 }
 

@@ -23,11 +23,11 @@ Process& process() {
   return state;
 }
 
-std::unique_ptr<optimized::gpu::Plan> tuned_plan(const Problem& problem, int threads,
-                                                 std::string& notice) {
+std::unique_ptr<optimized::Plan> tuned_plan(const Problem& problem, int threads,
+                                            std::string& notice) {
   const Process& state = process();
   const auto stored =
-      state.database.find(problem, state.device->machine().name, state.isa, threads, state.backend);
+      state.database.find(problem, state.device->info().name, state.isa, threads, state.backend);
   try {
     if (stored) return make_plan(problem, *state.device, parse_schedule(*stored));
   } catch (const ScheduleError& error) {
@@ -39,7 +39,7 @@ std::unique_ptr<optimized::gpu::Plan> tuned_plan(const Problem& problem, int thr
 
 optimized::Arguments arguments(const plugin::Call& call) {
   return {call.tensors(), static_cast<std::byte*>(call.packed()),
-          static_cast<std::byte*>(call.workspace())};
+          static_cast<std::byte*>(call.workspace()), call.stream()};
 }
 
 }  // namespace
@@ -55,7 +55,7 @@ std::vector<std::string> GpuPlan::schedules(plugin::Problem& given,
   std::vector<std::string> texts;
   try {
     for (const auto& schedule :
-         candidate_schedules(from_abi(given.whole()), process().device->machine())) {
+         candidate_schedules(from_abi(given.whole()), process().device->info())) {
       texts.push_back(to_string(schedule));
     }
   } catch (const ScheduleError& error) {
@@ -76,12 +76,12 @@ GpuPlan::GpuPlan(plugin::Problem& given, const plugin::Options& options) {
   packed_bytes = plan_->info().packed_bytes;
   workspace_bytes = plan_->info().workspace_bytes;
   impl = plan_->info().schedule;
-  if (plan_->numerics().flushes_subnormals) behaviours |= ASSAY_FLUSHES_SUBNORMALS;
-  if (plan_->numerics().truncates_sums) behaviours |= ASSAY_TRUNCATES_SUMS;
+  if (plan_->info().flushes_subnormals) behaviours |= ASSAY_FLUSHES_SUBNORMALS;
+  if (plan_->info().truncates_sums) behaviours |= ASSAY_TRUNCATES_SUMS;
 }
 
-void GpuPlan::prepare(const plugin::Call& call) { plan_->prepare(arguments(call), call.stream()); }
+void GpuPlan::prepare(const plugin::Call& call) { plan_->prepare(arguments(call)); }
 
-void GpuPlan::run(const plugin::Call& call) const { plan_->run(arguments(call), call.stream()); }
+void GpuPlan::run(const plugin::Call& call) const { plan_->run(arguments(call)); }
 
 }  // namespace assay

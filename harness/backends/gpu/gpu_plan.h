@@ -25,7 +25,7 @@ class GpuPlan : public plugin::Plan {
   void run(const plugin::Call& call) const;
 
  private:
-  std::unique_ptr<optimized::gpu::Plan> plan_;
+  std::unique_ptr<optimized::Plan> plan_;
 };
 
 }  // namespace assay

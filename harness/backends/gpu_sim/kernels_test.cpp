@@ -26,22 +26,22 @@ namespace gpu = optimized::gpu;
 using testing::HasSubstr;
 
 template <class TheDevice = SimulatedDevice>
-Verdict verdict_on(const gpu::Machine& machine, const Problem& problem, const std::string& schedule,
-                   const Expectation& expected = {}) {
+Verdict verdict_on(const gpu::DeviceInfo& device, const Problem& problem,
+                   const std::string& schedule, const Expectation& expected = {}) {
   static const AssayBackend backend = plugin::make_backend<SimulatedPlan>("gpu-sim");
-  GpuPlan::use(std::make_unique<TheDevice>(machine), "gpu-sim", "", "");
+  GpuPlan::use(std::make_unique<TheDevice>(device), "gpu-sim", "", "");
   return check(backend, problem, {.plan = {1, schedule}}, expected);
 }
 
 // "" for a pass, or else all that it takes to replay the failure.
-std::string failure(const gpu::Machine& machine, const Problem& problem,
+std::string failure(const gpu::DeviceInfo& device, const Problem& problem,
                     const std::string& schedule, const Expectation& expected = {}) {
-  const Verdict verdict = verdict_on(machine, problem, schedule, expected);
+  const Verdict verdict = verdict_on(device, problem, schedule, expected);
   if (verdict.outcome == Outcome::pass) return "";
-  return to_string(problem) + " on " + machine.name + " as '" + schedule + "': " + verdict.message;
+  return to_string(problem) + " on " + device.name + " as '" + schedule + "': " + verdict.message;
 }
 
-const gpu::Machine kSm90 = simulated_machine(Architecture::sm_90);
+const gpu::DeviceInfo kSm90 = simulated_info(Architecture::sm_90);
 
 TEST(GpuKernels, EveryCandidateIsRight) {
   std::set<std::string> seen;
@@ -49,10 +49,10 @@ TEST(GpuKernels, EveryCandidateIsRight) {
     const Problem problem = generate_case({}, 1, number).problem;
     const Work amount = work(problem);
     if (amount.multiply_adds > 3e3 || amount.bytes > 3e3) continue;
-    const gpu::Machine machine = simulated_machine(gpu::kArchitectures[checked++ % 4]);
-    for (const auto& schedule : candidate_schedules(problem, machine)) {
+    const gpu::DeviceInfo device = simulated_info(gpu::kArchitectures[checked++ % 4]);
+    for (const auto& schedule : candidate_schedules(problem, device)) {
       seen.insert(schedule.algorithm);
-      ASSERT_EQ(failure(machine, problem, to_string(schedule)), "");
+      ASSERT_EQ(failure(device, problem, to_string(schedule)), "");
     }
   }
   EXPECT_EQ(seen.size(), gpu::instance_names().size());
@@ -78,7 +78,7 @@ TEST(GpuKernels, EveryTileKernelIsRight) {
       const std::string schedule = "implicit_" + std::to_string(tile.rows) + "x" +
                                    std::to_string(tile.columns) +
                                    " stage_a=0 stage_b=0 splits=1 atomic=0";
-      EXPECT_EQ(failure(simulated_machine(architecture), problem, schedule), "");
+      EXPECT_EQ(failure(simulated_info(architecture), problem, schedule), "");
     }
   }
 }
@@ -102,10 +102,10 @@ TEST(GpuKernels, FuseMoreTensorsThanAnArgumentHolds) {
 }
 
 TEST(GpuKernels, AGridTooLargeForOneLaunchTakesSeveral) {
-  gpu::Machine machine = kSm90;
-  machine.most_blocks = 3;
+  gpu::DeviceInfo device = kSm90;
+  device.most_blocks = 3;
   const Problem problem = problem_from("{op: gemm, m: 330, n: 40, k: 70, deterministic: false}");
-  EXPECT_EQ(failure(machine, problem, "implicit_32x32 stage_a=1 stage_b=1 splits=2 atomic=1"), "");
+  EXPECT_EQ(failure(device, problem, "implicit_32x32 stage_a=1 stage_b=1 splits=2 atomic=1"), "");
 }
 
 class CountingDevice : public SimulatedDevice {
@@ -123,8 +123,7 @@ class CountingDevice : public SimulatedDevice {
 std::vector<int> launches_of(const std::string& line, const std::string& schedule) {
   const CountingDevice device(kSm90);
   const std::vector<void*> tensors(3);
-  make_plan(problem_from(line), device, optimized::parse_schedule(schedule))
-      ->run({tensors.data()}, nullptr);
+  make_plan(problem_from(line), device, optimized::parse_schedule(schedule))->run({tensors.data()});
   return device.kernels;
 }
 

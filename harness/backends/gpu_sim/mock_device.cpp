@@ -109,7 +109,7 @@ class MockPlan : public GpuPlan {
   static const AssayDevice* device() { return &kDevice; }
 
   static plugin::StartInfo start(const plugin::Settings& settings) {
-    use(std::make_unique<QueuedDevice>(optimized::gpu::Machine{.name = "Mock GPU"}), "mock",
+    use(std::make_unique<QueuedDevice>(optimized::gpu::DeviceInfo{.name = "Mock GPU"}), "mock",
         settings.isa, settings.database);
     return {};
   }

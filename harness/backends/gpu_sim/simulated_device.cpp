@@ -13,7 +13,7 @@ using emulation::gpu::KernelFault;
 using optimized::gpu::Architecture;
 using optimized::gpu::Job;
 
-optimized::gpu::Machine simulated_machine(Architecture architecture) {
+optimized::gpu::DeviceInfo simulated_info(Architecture architecture) {
   constexpr int kComputeUnits[] = {104, 304, 132, 64};  // MI210, MI300X, H100, and a smaller one.
   return {architecture, "simulated " + std::string(name(architecture)),
           kComputeUnits[static_cast<int>(architecture)]};
@@ -27,11 +27,11 @@ std::shared_ptr<std::byte> SimulatedDevice::upload(std::span<const std::byte> by
 
 void SimulatedDevice::launch(int kernel, Index blocks, const Job& job,
                              optimized::gpu::Stream /*stream*/) const {
-  execute(grid_of(kernel, blocks), host_kernel(machine_.architecture, kernel), job);
+  execute(grid_of(kernel, blocks), host_kernel(device_info_.architecture, kernel), job);
 }
 
 Grid SimulatedDevice::grid_of(int kernel, Index blocks) const {
-  const Architecture architecture = machine_.architecture;
+  const Architecture architecture = device_info_.architecture;
   return {blocks, threads_of(architecture, kernel), wave_size(architecture),
           shared_bytes_of(architecture, kernel)};
 }
@@ -39,10 +39,10 @@ Grid SimulatedDevice::grid_of(int kernel, Index blocks) const {
 void SimulatedDevice::execute(const Grid& grid, HostKernel kernel, const Job& job) const {
   constexpr int kSharedKibibytes[] = {64, 64, 227, 48};
   if (kernel == nullptr) throw KernelFault("a launch of a kernel that this architecture lacks");
-  if (grid.shared_bytes > 1024 * kSharedKibibytes[static_cast<int>(machine_.architecture)]) {
+  if (grid.shared_bytes > 1024 * kSharedKibibytes[static_cast<int>(device_info_.architecture)]) {
     throw KernelFault("a launch with more shared memory than this architecture gives a block");
   }
-  if (grid.blocks > machine_.most_blocks) throw KernelFault("a launch of too many blocks");
+  if (grid.blocks > device_info_.most_blocks) throw KernelFault("a launch of too many blocks");
   emulation::gpu::launch(grid, launches_++,
                          [&](emulation::gpu::Thread& thread) { kernel(thread, job); });
 }

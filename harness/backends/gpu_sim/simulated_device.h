@@ -14,13 +14,13 @@ using HostKernel = void (*)(emulation::gpu::Thread&, const optimized::gpu::Job&)
 HostKernel host_kernel(optimized::gpu::Architecture architecture, int kernel);
 
 // With as many compute units as a real one, so that it gets the same schedules.
-optimized::gpu::Machine simulated_machine(optimized::gpu::Architecture architecture);
+optimized::gpu::DeviceInfo simulated_info(optimized::gpu::Architecture architecture);
 
 class SimulatedDevice : public optimized::gpu::Device {
  public:
-  explicit SimulatedDevice(optimized::gpu::Machine machine) : machine_(std::move(machine)) {}
+  explicit SimulatedDevice(optimized::gpu::DeviceInfo device) : device_info_(std::move(device)) {}
 
-  const optimized::gpu::Machine& machine() const override { return machine_; }
+  const optimized::gpu::DeviceInfo& info() const override { return device_info_; }
   std::shared_ptr<std::byte> upload(std::span<const std::byte> bytes) const override;
   void launch(int kernel, Index blocks, const optimized::gpu::Job& job,
               optimized::gpu::Stream stream) const override;
@@ -31,7 +31,7 @@ class SimulatedDevice : public optimized::gpu::Device {
                const optimized::gpu::Job& job) const;
 
  private:
-  optimized::gpu::Machine machine_;
+  optimized::gpu::DeviceInfo device_info_;
   mutable std::atomic<std::uint64_t> launches_ = 0;  // Since the last upload: the executor's seed.
 };
 

@@ -16,7 +16,7 @@ class SimulatedPlan : public GpuPlan {
       if (name(architecture) == settings.isa) chosen = architecture;
       names.append(name(architecture)).append(" ");
     }
-    use(std::make_unique<SimulatedDevice>(simulated_machine(chosen)), "gpu-sim", settings.isa,
+    use(std::make_unique<SimulatedDevice>(simulated_info(chosen)), "gpu-sim", settings.isa,
         settings.database);
     return {ASSAY_VERSION, true, names};
   }

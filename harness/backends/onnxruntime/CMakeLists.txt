@@ -16,4 +16,4 @@ endif()
 
 assay_peer_plugin(onnxruntime LIBRARY ${ONNXRUNTIME_LIBRARY} INCLUDE ${ONNXRUNTIME_INCLUDE_DIR}
                   SOURCES backend.cpp graph.cpp session.cpp)
-target_link_libraries(plugin_onnxruntime PRIVATE ${ONNXRUNTIME_LIBRARY})
+target_link_libraries(plugin_onnxruntime PRIVATE assay::isa ${ONNXRUNTIME_LIBRARY})

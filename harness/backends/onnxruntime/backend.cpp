@@ -4,11 +4,8 @@
 #include <optional>
 #include <string>
 
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
-
 #include "graph.h"
+#include "optimized/cpu/machine/isa.h"
 #include "session.h"
 
 namespace assay::onnx {
@@ -16,16 +13,9 @@ namespace {
 
 // Whether this CPU has instructions that ONNX Runtime would use and the cap forbids.
 bool exceeds(const std::string& isa) {
-#if defined(__x86_64__)
-  if (isa == "portable") return true;
-  if (isa.starts_with("avx2") && __builtin_cpu_supports("avx512f")) return true;
-  unsigned features = 0, unused = 0;  // Clang 14 has no name for AVX-VNNI.
-  __get_cpuid_count(7, 1, &features, &unused, &unused, &unused);
-  return (isa == "avx2" && (features & bit_AVXVNNI) != 0) ||
-         (isa == "avx512_core" && __builtin_cpu_supports("avx512vnni"));
-#else
-  return false;
-#endif
+  using enum optimized::Feature;
+  return isa == "portable" || (isa.starts_with("avx2") && cpu_has(avx512)) ||
+         (isa == "avx2" && cpu_has(avx_vnni)) || (isa == "avx512_core" && cpu_has(avx512_vnni));
 }
 
 class Kernel : public plugin::Plan {

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -21,7 +20,7 @@ struct Candidate {
 
 struct Algorithm {
   std::string_view name;
-  std::optional<Feature> needs;  // Without any, it is for the ISA `portable` alone.
+  bool generates_code;  // Otherwise it is for the ISA `portable` alone.
   std::vector<Candidate> (*propose)(const Stage&, const Machine&);
 
   // Only called for a stage that `propose` has candidates for. Throws ScheduleError.

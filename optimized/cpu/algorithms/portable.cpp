@@ -1,5 +1,5 @@
-// A scalar interpreter of contractions. It serves CPUs without AVX2, and tells a fault in the
-// lowering from one in a kernel.
+// A scalar interpreter of contractions. It serves CPUs that no code is generated for, and tells a
+// fault in the lowering from one in a kernel.
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -111,7 +111,7 @@ class PortablePlan final : public Plan {
 
 const Algorithm kPortable{
     .name = "portable",
-    .needs = std::nullopt,
+    .generates_code = false,
     .propose = [](const Stage&, const Machine&) { return std::vector<Candidate>{{{"portable"}}}; },
     .build = [](const Stage& stage, const Machine& machine, const Schedule&)
         -> std::unique_ptr<Plan> { return std::make_unique<PortablePlan>(stage, machine); }};

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <utility>
 
 namespace assay::optimized {
 namespace {
@@ -55,9 +56,8 @@ bool all_set(unsigned word, Bits... bits) {
 
 Features detect() {
   const Leaf basic = cpuid(1), extended = cpuid(7), more = cpuid(7, 1);
-  if (!all_set(basic.ecx, 27)) return 0;  // The system does not save vector registers at all.
-  unsigned saved = 0, high = 0;
-  asm volatile("xgetbv" : "=a"(saved), "=d"(high) : "c"(0));
+  unsigned saved = 0, high = 0;  // Which registers the system saves, if it saves any.
+  if (all_set(basic.ecx, 27)) asm volatile("xgetbv" : "=a"(saved), "=d"(high) : "c"(0));
   const std::pair<Feature, bool> found[] = {
       {avx2, all_set(saved, 1, 2) && all_set(basic.ecx, 12, 28, 29) && all_set(extended.ebx, 5)},
       {avx_vnni, all_set(more.eax, 4)},
@@ -70,7 +70,8 @@ Features detect() {
       {avx10_2, all_set(more.edx, 19) && (cpuid(0x24).ebx & 0xff) >= 2},
       {amx, all_set(saved, 17, 18) && all_set(extended.edx, 22, 24, 25)},
       {amx_fp16, all_set(more.eax, 21)},
-      {amx_fp8, cpuid(0x1e).eax >= 1 && all_set(cpuid(0x1e, 1).eax, 4)}};
+      {amx_fp8, cpuid(0x1e).eax >= 1 && all_set(cpuid(0x1e, 1).eax, 4)},
+      {clflushopt, all_set(extended.ebx, 23)}};
   Features features = 0;
   for (const auto& [feature, present] : found) {
     if (present) features = with(features, feature);
@@ -85,6 +86,11 @@ bool may_use_tiles() {
   return granted;
 }
 
+Features present() {
+  static const Features features = detect();
+  return features;
+}
+
 Features features_of(Isa isa) { return kIsas[static_cast<int>(isa)].second; }
 
 }  // namespace
@@ -93,14 +99,18 @@ std::string_view name(Isa isa) { return kIsas[static_cast<int>(isa)].first; }
 
 bool has(Isa isa, Feature feature) { return (features_of(isa) & with(0, feature)) != 0; }
 
-std::span<const Isa> all_isas() {
+std::span<const Isa> known_isas() {
   static constexpr auto kAll = [] {
     std::array<Isa, std::size(kIsas)> all{};
     for (std::size_t i = 0; i < all.size(); ++i) all[i] = static_cast<Isa>(i);
     return all;
   }();
-  return std::span(kAll).first(ASSAY_ENCODES_AVX10_2 ? kAll.size()
-                                                     : static_cast<std::size_t>(Isa::avx10_2));
+  return kAll;
+}
+
+std::span<const Isa> all_isas() {
+  return known_isas().first(ASSAY_ENCODES_AVX10_2 ? std::size(kIsas)
+                                                  : static_cast<std::size_t>(Isa::avx10_2));
 }
 
 std::optional<Isa> parse_isa(std::string_view text) {
@@ -110,9 +120,9 @@ std::optional<Isa> parse_isa(std::string_view text) {
   return std::nullopt;
 }
 
-bool runs_natively(Isa isa) {
-  static const Features present = detect();
-  return (features_of(isa) & ~present) == 0 && (!has(isa, amx) || may_use_tiles());
-}
+bool cpu_has(Feature feature) { return (present() & with(0, feature)) != 0; }
+bool cpu_has(Isa isa) { return (features_of(isa) & ~present()) == 0; }
+
+bool runs_natively(Isa isa) { return cpu_has(isa) && (!has(isa, amx) || may_use_tiles()); }
 
 }  // namespace assay::optimized

@@ -35,17 +35,25 @@ enum class Feature {
   avx10_2,
   amx,  // Tiles, with the int8 and bf16 products.
   amx_fp16,
-  amx_fp8
+  amx_fp8,
+  clflushopt  // In no set: the harness empties caches with it.
 };
 
 std::string_view name(Isa isa);
 bool has(Isa isa, Feature feature);
 
+// Every one, whether or not this build can generate code for it.
+std::span<const Isa> known_isas();
+
 // Those of this build, from the oldest. The two of AVX10.2 need Xbyak 7.
 std::span<const Isa> all_isas();
 std::optional<Isa> parse_isa(std::string_view text);  // Among those.
 
-// By CPUID and the operating system's support. For AMX, it also asks for this process's permission.
+// By CPUID and the operating system's support.
+bool cpu_has(Feature feature);
+bool cpu_has(Isa isa);
+
+// The same, but for AMX it also asks for this process's permission.
 bool runs_natively(Isa isa);
 
 // Of 32 bits, in a vector.

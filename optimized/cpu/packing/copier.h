@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "optimized/cpu/jit/kernels.h"
+#include "optimized/cpu/target/target.h"
 
 namespace assay::optimized {
 

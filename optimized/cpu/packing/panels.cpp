@@ -5,23 +5,21 @@
 #include <algorithm>
 #include <cstring>
 
-#include "optimized/cpu/packing/cross_terms.h"
-
 namespace assay::optimized {
 namespace {
 
 Index element_bytes(const Nest& nest, const Tiling& tiling) {
-  return std::min(size_of(tiling.b_type), 4 / depth_per_lane(nest.recipe()));
+  return std::min(size_of(tiling.b_type), 4 / nest.recipe().depth_per_lane());
 }
 
 bool has_column_sums(const Nest& nest) {
-  return multiplies_bytes(nest.recipe()) && nest.a.zero_point;
+  return nest.recipe().multiplies_bytes() && nest.a.zero_point;
 }
 
-// Cross terms and column sums each take one more step.
+// A variant's trailer and column sums each take one more step.
 Index segment_depth(const Nest& nest, const Tiling& tiling) {
   return round_up(tiling.inner_block(), tiling.depth_unit) +
-         (tiling.crossed || has_column_sums(nest) ? depth_per_lane(nest.recipe()) : 0);
+         (tiling.variant != nullptr || has_column_sums(nest) ? nest.recipe().depth_per_lane() : 0);
 }
 
 }  // namespace
@@ -62,7 +60,7 @@ Panels::Panels(const Nest& nest, const Tiling& tiling, KernelLibrary& library,
   CopySpec spec{.from = nest.b.type,
                 .to = tiling.b_type,
                 .to_bytes = size,
-                .together = static_cast<int>(depth_per_lane(nest.recipe())),
+                .together = static_cast<int>(nest.recipe().depth_per_lane()),
                 .flips_sign = sign_shift() != 0};
   if (along_depth) {
     spec.source = {.lane = nest.inner().stride.b, .line = nest.column.stride.b};
@@ -73,9 +71,9 @@ Panels::Panels(const Nest& nest, const Tiling& tiling, KernelLibrary& library,
     return;
   }
   spec.source = {.lane = nest.column.stride.b, .line = nest.inner().stride.b};
-  spec.to_line = strides_.depth[inner] * depth_per_lane(nest.recipe());
+  spec.to_line = strides_.depth[inner] * nest.recipe().depth_per_lane();
   if (has_column_sums(nest)) make_summing_kernel(library);
-  if (nest.b.zero_point && !multiplies_bytes(nest.recipe()))
+  if (nest.b.zero_point && !nest.recipe().multiplies_bytes())
     spec.zero_point = {.lane = zero_point_stride(nest.b, nest.column)};
   if (nest.b_has_one_column_stride()) {
     spec.source.chunk = tiling.panel * nest.column.stride.b;
@@ -83,13 +81,13 @@ Panels::Panels(const Nest& nest, const Tiling& tiling, KernelLibrary& library,
     copier_ = Copier(library, spec, chunk_widths(tiling.panel, {nest.column.extent}), true);
   } else {
     spec.source.chunk = nest.b_group;
-    spec.to_chunk = nest.group_width * size * depth_per_lane(nest.recipe());
+    spec.to_chunk = nest.group_width * size * nest.recipe().depth_per_lane();
     copier_ = Copier(library, spec, {nest.group_width});
   }
 }
 
 std::int32_t Panels::sign_shift() const {
-  if (!multiplies_bytes(nest_.recipe()) || tiling_.b_type == nest_.b.type) return 0;
+  if (!nest_.recipe().multiplies_bytes() || tiling_.b_type == nest_.b.type) return 0;
   return tiling_.b_type == DataType::u8 ? 128 : -128;
 }
 
@@ -101,8 +99,10 @@ Index Panels::column_sums_offset() const {
 
 // The sums of the columns are the product with a row of ones.
 void Panels::make_summing_kernel(KernelLibrary& library) {
-  const ProductSpec product{.recipe = Recipe::byte_quads,
-                            .a_type = tiling_.b_type == DataType::s8 ? DataType::u8 : DataType::s8,
+  const DataType ones = tiling_.b_type == DataType::s8 ? DataType::u8 : DataType::s8;
+  const ProductSpec product{.recipe = find_recipe(nest_.arithmetic.isa, Tier::dot_products,
+                                                  Lane::byte_quads, ones, tiling_.b_type),
+                            .a_type = ones,
                             .b_type = tiling_.b_type,
                             .b_step = tiling_.panel * 4,
                             .b_padded = true};
@@ -140,8 +140,10 @@ std::string Panels::layout() const {
     text += fmt::format(" depth {}/{}/{}", nest_.depth[i].extent, nest_.depth[i].stride.b,
                         tiling_.depth.block[i]);
   }
-  return text + fmt::format(" {}/{} in {}{};", depth_per_lane(nest_.recipe()), tiling_.depth_unit,
-                            segment_depth(nest_, tiling_), tiling_.crossed ? " crossed" : "");
+  text += fmt::format(" {}/{} in {}", nest_.recipe().depth_per_lane(), tiling_.depth_unit,
+                      segment_depth(nest_, tiling_));
+  if (tiling_.variant != nullptr) text += fmt::format(" {}", tiling_.variant->name);
+  return text + ";";
 }
 
 void Panels::pack(const Offsets& at, Index columns, const Box& depth, void* const* tensors,
@@ -154,7 +156,7 @@ void Panels::pack(const Offsets& at, Index columns, const Box& depth, void* cons
     first += depth[i].begin * nest_.depth[i].stride.b;
   }
   const bool along_depth = nest_.pattern == Pattern::along_depth;
-  const Index panels = ceil_div(columns, tiling_.panel), together = depth_per_lane(nest_.recipe());
+  const Index panels = ceil_div(columns, tiling_.panel), together = nest_.recipe().depth_per_lane();
   if (round_up(loops[0].count, together) % tiling_.depth_unit != 0)
     std::memset(target, 0, panels * box_bytes_);
   std::byte* const first_panel = target;
@@ -165,9 +167,10 @@ void Panels::pack(const Offsets& at, Index columns, const Box& depth, void* cons
     copier_.copy(data_of(nest_.b, tensors) + (from.b + first) * size_of(nest_.b.type), target,
                  zero_points_of(nest_.b, tensors, from), along_depth ? steps : width,
                  along_depth ? width : steps, std::span(loops).subspan(1, inner));
-    for (Index panel = 0; tiling_.crossed && panel < ceil_div(width, tiling_.panel); ++panel) {
-      append_cross_terms_of_b(target + panel * box_bytes_, column_stride_ / tiling_.segments(),
-                              tiling_.segments(), steps / 2);
+    for (Index panel = 0; tiling_.variant != nullptr && panel < ceil_div(width, tiling_.panel);
+         ++panel) {
+      tiling_.variant->append_to_b(target + panel * box_bytes_, column_stride_ / tiling_.segments(),
+                                   tiling_.segments(), steps / together);
     }
   }
   if (has_column_sums(nest_)) sum_columns(first_panel, panels, depth);

@@ -4,8 +4,6 @@
 #include <cstring>
 #include <tuple>
 
-#include "optimized/cpu/packing/cross_terms.h"
-
 namespace assay::optimized {
 namespace {
 
@@ -13,7 +11,6 @@ using Dimension = Footprint::Dimension;
 using Kind = Dimension::Kind;
 
 constexpr Index kWidestChunk = 32;
-constexpr Index kCrossTermBytes = 32;  // A whole vector, to keep lines aligned.
 
 void list_dimensions(const Nest& nest, const Tiling& tiling, Footprint& footprint) {
   const auto add = [&](const Dimension& dimension) {
@@ -46,14 +43,14 @@ void list_dimensions(const Nest& nest, const Tiling& tiling, Footprint& footprin
 // Zeros fill each line up to a multiple of this. An odd line of s16 needs none: its last pair runs
 // on into whatever follows, and meets a zero in B. Short lines then stay dense, and copy as one.
 Index filled_to(const Nest& nest, const Tiling& tiling) {
-  return keeps_narrow(nest.recipe()) ? tiling.depth_unit : 1;
+  return nest.recipe().keeps_narrow() ? tiling.depth_unit : 1;
 }
 
 // The kernel needs some dimensions contiguous. Otherwise the lanes follow the source, or failing
 // that the longest dimension whose length is known beforehand.
 auto merit_as_lanes(const Nest& nest, const Dimension& dimension) {
   const bool along_depth =
-      depth_per_lane(nest.recipe()) > 1 || nest.pattern == Pattern::along_depth;
+      nest.recipe().depth_per_lane() > 1 || nest.pattern == Pattern::along_depth;
   const bool needed = nest.group_width == 1 ? dimension.kind == Kind::group
                                             : along_depth && dimension.kind == Kind::depth &&
                                                   dimension.index + 1 == nest.depth.size();
@@ -82,11 +79,11 @@ Footprint footprint_of(const Nest& nest, const Tiling& tiling) {
            std::tuple(y.block == 1, y.source, y.kind, y.index);
   });
 
-  footprint.element_bytes = 4 / depth_per_lane(nest.recipe());
+  footprint.element_bytes = 4 / nest.recipe().depth_per_lane();
   first->target = footprint.element_bytes;
   footprint.bytes =
       spread_pitch(round_up(first->block, filled_to(nest, tiling)) * footprint.element_bytes +
-                   (tiling.crossed ? kCrossTermBytes : 0));
+                   (tiling.variant != nullptr ? tiling.variant->a_trailer_bytes : 0));
   for (auto dimension = first + 1; dimension != last; ++dimension) {
     dimension->target = footprint.bytes;
     footprint.bytes *= dimension->block;
@@ -103,7 +100,7 @@ Staging::Staging(const Nest& nest, const Tiling& tiling, KernelLibrary& library,
                  BufferLayout& workspace)
     : nest_(nest),
       stages_(tiling.stages_a),
-      crossed_(tiling.crossed),
+      variant_(tiling.variant),
       filled_to_(filled_to(nest, tiling)) {
   if (!stages_) {
     const Index size = size_of(nest.a.type);
@@ -133,7 +130,7 @@ Staging::Staging(const Nest& nest, const Tiling& tiling, KernelLibrary& library,
                 .to_bytes = footprint_.element_bytes,
                 .source = {.lane = flat ? 1 : lanes.source, .line = lines.source},
                 .to_line = lines.target};
-  if (nest.a.zero_point && !multiplies_bytes(nest.recipe()))
+  if (nest.a.zero_point && !nest.recipe().multiplies_bytes())
     spec.zero_point = {.lane = lanes.zero_point, .line = lines.zero_point};
   copier_ = Copier(library, spec,
                    flat ? Dims{kWidestChunk, kFewestLanes, 1}
@@ -182,12 +179,13 @@ OperandView Staging::view(const OutputBlock& block, const Box& depth, bool copie
                zero_points_of(nest_.a, tensors, block.at) + zero_point,
                loops[0].count * (footprint_.flat ? loops[1].count : 1), loops[line].count,
                std::span(loops).subspan(line + 1, std::max(footprint_.rank, line + 1) - line - 1));
-  if (crossed_) {
+  if (variant_ != nullptr) {
     const Index pitch = footprint_.dimensions[1].target;
     Index lines = 1;
     for (std::size_t i = 1; i < footprint_.rank; ++i)
       lines += (loops[i].count - 1) * loops[i].target / pitch;
-    append_cross_terms_of_a(buffer_.in(workspace), pitch, lines, loops[0].count / 2);
+    variant_->append_to_a(buffer_.in(workspace), pitch, lines,
+                          loops[0].count / nest_.recipe().depth_per_lane());
   }
   return view;
 }

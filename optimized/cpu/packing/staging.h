@@ -4,7 +4,7 @@
 #pragma once
 
 #include "optimized/cpu/packing/copier.h"
-#include "optimized/cpu/tiling/finisher.h"
+#include "optimized/cpu/packing/separate_epilogue.h"
 #include "optimized/cpu/tiling/regions.h"
 
 namespace assay::optimized {
@@ -43,7 +43,8 @@ class Staging {
                  const Box& depth) const;
 
   const Nest& nest_;
-  bool stages_, crossed_;
+  bool stages_;
+  const Variant* variant_;
   Index filled_to_;
   Footprint footprint_;
   OperandView strides_;

@@ -12,25 +12,28 @@ bool may_become(const Factor& factor, DataType type) {
 
 }  // namespace
 
-std::optional<Arithmetic> choose_arithmetic(Isa isa, Tier tier, const Factor& a, const Factor& b) {
-  const bool floats = is_float(a.type), tiles = tier == Tier::tiles;
-  if (tier == Tier::widened)
-    return floats ? Arithmetic{isa} : Arithmetic{isa, Recipe::s16_pairs, s32, s32};
+std::optional<Arithmetic> arithmetic_of(Isa isa, Tier tier, Lane lane, DataType a, DataType b) {
+  const Recipe* const recipe = find_recipe(isa, tier, lane, a, b);
+  if (recipe == nullptr) return std::nullopt;
+  return Arithmetic{isa, recipe, a, b};
+}
 
-  std::vector<Arithmetic> wanted;
-  if (floats) {
-    if (tiles) wanted.push_back({isa, Recipe::f8_tiles, a.type, b.type});
-    for (const DataType type : {f16, bf16}) {
-      if (may_become(a, type) && may_become(b, type))
-        wanted.push_back({isa, tiles ? Recipe::pair_tiles : Recipe::float_pairs, type, type});
-    }
-  } else {
-    // vpdpbusd takes one of each sign, so packing may have to move B by 128.
-    for (const DataType type : {b.type, b.type == u8 ? s8 : u8})
-      wanted.push_back({isa, tiles ? Recipe::byte_tiles : Recipe::byte_quads, a.type, type});
+std::optional<Arithmetic> choose_arithmetic(Isa isa, Tier tier, const Factor& a, const Factor& b) {
+  const auto with = [&](Lane lane, DataType a_type, DataType b_type) {
+    return arithmetic_of(isa, tier, lane, a_type, b_type);
+  };
+  if (tier == Tier::widened)
+    return is_float(a.type) ? with(Lane::f32, f32, f32) : with(Lane::s16_pairs, s32, s32);
+
+  if (!is_float(a.type)) {
+    // An instruction may take only one of each sign, so packing may have to move B by 128.
+    const auto as_stored = with(Lane::byte_quads, a.type, b.type);
+    return as_stored ? as_stored : with(Lane::byte_quads, a.type, b.type == u8 ? s8 : u8);
   }
-  for (const Arithmetic& one : wanted) {
-    if (find_multiply(isa, one.recipe, one.a, one.b) != nullptr) return one;
+  if (const auto quads = with(Lane::f8_quads, a.type, b.type)) return quads;
+  for (const DataType type : {f16, bf16}) {
+    if (!may_become(a, type) || !may_become(b, type)) continue;
+    if (const auto pairs = with(Lane::float_pairs, type, type)) return pairs;
   }
   return std::nullopt;
 }

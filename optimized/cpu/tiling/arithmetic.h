@@ -3,19 +3,19 @@
 
 #include <optional>
 
-#include "optimized/cpu/jit/recipes.h"
+#include "optimized/cpu/target/target.h"
 #include "optimized/lowering/lower.h"
 
 namespace assay::optimized {
 
-// A schedule's `recipe`. The first serves every problem on every ISA.
-enum class Tier { widened, dot_products, tiles };
-
 struct Arithmetic {
-  Isa isa = Isa::avx2;
-  Recipe recipe = Recipe::f32;
+  Isa isa{};
+  const Recipe* recipe = nullptr;
   DataType a = DataType::f32, b = DataType::f32;  // As the kernel takes them, once converted.
 };
+
+// Empty where the ISA has no such recipe.
+std::optional<Arithmetic> arithmetic_of(Isa isa, Tier tier, Lane lane, DataType a, DataType b);
 
 // Empty where the ISA has no such instruction for types that these factors may take.
 std::optional<Arithmetic> choose_arithmetic(Isa isa, Tier tier, const Factor& a, const Factor& b);

@@ -54,7 +54,7 @@ bool fuse_groups(Nest& nest) {
 // Pairs and vectors along depth cannot straddle a border, so they need an axis without a window.
 // Otherwise the best is contiguous in `a`, then long enough to loop over, then of a small stride.
 void move_best_depth_axis_last(Nest& nest) {
-  const bool in_runs = depth_per_lane(nest.recipe()) > 1 || nest.pattern == Pattern::along_depth;
+  const bool in_runs = nest.recipe().depth_per_lane() > 1 || nest.pattern == Pattern::along_depth;
   const auto eligible = [&](const Axis& axis) {
     if (axis.extent == 0) return true;
 
@@ -79,7 +79,7 @@ void move_best_depth_axis_last(Nest& nest) {
 // Integers along depth are never packed: the pattern is there for B that is read only once.
 bool has_pairs_in_place(const Nest& nest) {
   return !nest.b.zero_point && nest.inner().stride.b == 1 && nest.inner().extent % 2 == 0 &&
-         is_near(nest.column.stride.b);
+         fits_displacement(nest.column.stride.b);
 }
 
 std::size_t axis_in_window(const std::vector<Axis>& axes, std::size_t window) {
@@ -138,7 +138,8 @@ std::optional<Nest> arrange(const Stage& stage, Contraction contraction, const A
   }
   if (pattern == Pattern::by_group && !fuse_groups(nest)) return std::nullopt;
   if (nest.group_width == 1 && stage.epilogue.integer_sum)
-    nest.arithmetic = {isa, Recipe::integers_as_f32};
+    nest.arithmetic =
+        *arithmetic_of(isa, tier, Lane::integers_as_f32, DataType::f32, DataType::f32);
   nest.batch.insert(nest.batch.end(), columns.begin(), columns.end());
 
   nest.rows = outermost_first(axes_of(contraction, Role::row), &Offsets::out);

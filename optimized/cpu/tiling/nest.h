@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "optimized/cpu/jit/kernels.h"
+#include "optimized/cpu/target/target.h"
 #include "optimized/cpu/tiling/arithmetic.h"
 #include "optimized/cpu/tiling/grid.h"
 #include "optimized/lowering/lower.h"
@@ -29,11 +29,9 @@ struct Nest {
   Index group_width = 0;
   Index a_group = 0, b_group = 0;
 
-  Recipe recipe() const { return arithmetic.recipe; }
+  const Recipe& recipe() const { return *arithmetic.recipe; }
   Index lanes() const { return lanes_of(arithmetic.isa); }
-  const Multiply& multiply() const {
-    return *find_multiply(arithmetic.isa, recipe(), arithmetic.a, arithmetic.b);
-  }
+  const Variant* variant() const { return find_variant(arithmetic.isa, recipe(), pattern); }
 
   const Axis& inner() const { return depth.back(); }
   bool empty_sum() const { return inner().extent == 0; }
@@ -46,11 +44,18 @@ struct Nest {
   bool finishes_along_rows() const;
 };
 
+// A task's part of the output.
+struct OutputBlock {
+  Offsets at;  // Of its batch and first column, with every row index 0.
+  Box rows{};
+  Range columns;
+};
+
 // From the lowest to past the highest coordinate that these rows and depth reach, padding included.
 Range coordinates_reached(const Nest& nest, const NestWindow& window, Range rows, Range depth);
 
 struct Arrangement {
-  Isa isa = Isa::avx2;
+  Isa isa{};
   Pattern pattern = Pattern::shared;
   Tier tier = Tier::widened;
   bool swapped = false;  // Exchanges the factors, and so rows and columns.

@@ -57,7 +57,7 @@ struct Builder {
     Segment* const segments = next_segment;
     if (depth[inner].size() > 0) {
       Segment first = first_segment + depth_strides[inner] * depth[inner].begin;
-      first.steps = ceil_div(depth[inner].size(), depth_per_lane(nest.recipe()));
+      first.steps = ceil_div(depth[inner].size(), nest.recipe().depth_per_lane());
       for_each_in(depth.data(), depth_strides.data(), inner, first,
                   [&](const Segment& segment) { *next_segment++ = segment; });
     }
@@ -72,7 +72,7 @@ struct Builder {
                   next_row = line + length;
                 });
 
-    if (uses_tiles(nest.recipe())) return add_even_runs({first, segments, next_segment});
+    if (nest.recipe().rows_by_pitch) return add_even_runs({first, segments, next_segment});
     const bool slides =
         length > 1 && next_segment != segments && depth[inner].size() == tiling.sliding_steps;
     const Index together = slides ? length : next_row - first;
@@ -80,7 +80,7 @@ struct Builder {
       add_runs({row, segments, next_segment, 0, 0, slides}, together);
   }
 
-  // An AMX tile loads its rows at one pitch, so a run ends where that changes.
+  // A run ends where the pitch of its rows changes.
   void add_even_runs(TileRun run) {
     while (run.rows != next_row) {
       const Row* end = run.rows + 1;
@@ -134,7 +134,7 @@ RegionTables::RegionTables(const Nest& nest, const Tiling& tiling, const Operand
   rows_ = workspace.add<Row>(tiling.rows.block_size());
   segments_ = workspace.add<Segment>(regions * tiling.segments());
   const Index lines = tiling.rows.block_size() / tiling.rows.block[tiling.rows.rank - 1];
-  runs_ = workspace.add<TileRun>(uses_tiles(nest.recipe())
+  runs_ = workspace.add<TileRun>(nest.recipe().rows_by_pitch
                                      ? tiling.rows.block_size()
                                      : 2 * (regions + (tiling.sliding_steps > 0 ? lines : 0)));
 }

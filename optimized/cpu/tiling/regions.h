@@ -32,7 +32,7 @@ struct TileRun {
   const Segment *segments = nullptr, *segments_end = nullptr;
   Index height = 0, count = 0;
   bool slides = false;  // A tile's rows are neighbours in a line, and take all the sliding steps.
-  Index row_pitch = 0;  // In A, for AMX.
+  Index row_pitch = 0;  // In A, for a recipe that takes its rows by pitch.
 };
 
 // The part of a box of depth that one row reaches along a window.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "optimized/planning/workspace.h"
+
 namespace assay::optimized {
 
 Range dense_span(const Nest& nest, Side side, const OutputBlock& block, const Box& depth) {

@@ -2,7 +2,6 @@
 // in each round of their loops, so that memory and multipliers work at the same time.
 #pragma once
 
-#include "optimized/cpu/tiling/finisher.h"
 #include "optimized/cpu/tiling/tiling.h"
 
 namespace assay::optimized {

@@ -1,9 +1,8 @@
 #include "optimized/cpu/tiling/tiling.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
-
-#include "optimized/cpu/packing/cross_terms.h"
 
 namespace assay::optimized {
 namespace {
@@ -16,31 +15,34 @@ struct Choice {
   Index lowest, highest;
 };
 
-constexpr Choice kChoices[] = {{"recipe", &Blocking::recipe, 0, 2},
-                               {"swap", &Blocking::swap, 0, 1},
-                               {"tile_rows", &Blocking::tile_rows, 1, kMaxAmxRows},
-                               {"tile_columns", &Blocking::tile_columns, 1, 256},
-                               {"rows", &Blocking::rows, 1, 8192},
-                               {"columns", &Blocking::columns, 1, 4096},
-                               {"depth", &Blocking::depth, 1, 65536},
-                               {"taps", &Blocking::taps, 1, 128},
-                               {"splits", &Blocking::splits, 1, 1024},
-                               {"hold_b", &Blocking::hold_b, 0, 1},
-                               {"stage_a", &Blocking::stage_a, 0, 1},
-                               {"pack_b", &Blocking::pack_b, 0, 1},
-                               {"narrow_b", &Blocking::narrow_b, 0, 1},
-                               {"cross", &Blocking::cross, 0, 1}};
+const auto& choices() {
+  static const auto all =
+      std::to_array<Choice>({{"recipe", &Blocking::recipe, 0, 2},
+                             {"swap", &Blocking::swap, 0, 1},
+                             {"tile_rows", &Blocking::tile_rows, 1, kTallestTile},
+                             {"tile_columns", &Blocking::tile_columns, 1, 256},
+                             {"rows", &Blocking::rows, 1, 8192},
+                             {"columns", &Blocking::columns, 1, 4096},
+                             {"depth", &Blocking::depth, 1, 65536},
+                             {"taps", &Blocking::taps, 1, 128},
+                             {"splits", &Blocking::splits, 1, 1024},
+                             {"hold_b", &Blocking::hold_b, 0, 1},
+                             {"stage_a", &Blocking::stage_a, 0, 1},
+                             {"pack_b", &Blocking::pack_b, 0, 1},
+                             {"narrow_b", &Blocking::narrow_b, 0, 1},
+                             {variant_choice(), &Blocking::variant, 0, 1}});
+  return all;
+}
 
-// An AMX instruction takes up to 16 steps. Of equal shares of a short axis, little is padding.
+// An instruction may take several steps. Of equal shares of a short axis, little is padding.
 Index depth_unit(const Nest& nest) {
-  const Index together = depth_per_lane(nest.recipe());
-  if (!uses_tiles(nest.recipe())) return together;
-  return together * even_block(ceil_div(nest.inner().extent, together), kAmxSide);
+  const Index together = nest.recipe().depth_per_lane();
+  return together * even_block(ceil_div(nest.inner().extent, together), nest.recipe().most_steps);
 }
 
 // A plain inner axis is sliced under whole windows, so that a staged block serves all its taps.
 Grid depth_grid(const Nest& nest, Blocking blocking) {
-  if (nest.recipe() == Recipe::integers_as_f32) {
+  if (nest.recipe().lane == Lane::integers_as_f32) {
     blocking.depth = std::min(blocking.depth, kMostExactTerms);
     blocking.taps = std::min(blocking.taps, kMostExactTerms / kDepthUnit);
   }
@@ -57,7 +59,7 @@ Grid depth_grid(const Nest& nest, Blocking blocking) {
   for (std::size_t axis = inner; axis-- > 0;) {
     if (goes_first(axis)) take(axis, blocking.depth);
   }
-  const Index unit = uses_tiles(nest.recipe()) ? depth_unit(nest) : kDepthUnit;
+  const Index unit = nest.recipe().most_steps > 1 ? depth_unit(nest) : kDepthUnit;
   grid.block[inner] =
       even_block(grid.extent[inner], std::max(blocking.depth / segments, unit), unit);
   for (std::size_t axis = inner; axis-- > 0;) {
@@ -71,22 +73,23 @@ bool is_f8(DataType type) { return is_float(type) && size_of(type) == 1; }
 
 bool reads_a_in_place(const Nest& nest) {
   const Axis& inner = nest.inner();
-  if (keeps_narrow(nest.recipe())) {
+  if (nest.recipe().keeps_narrow()) {
     return nest.a.type == nest.arithmetic.a && inner.stride.a == 1 &&
            inner.extent % depth_unit(nest) == 0;
   }
-  if (!is_near(inner.stride.a) || !is_near(nest.a_group) || nest.a.zero_point) return false;
+  if (!fits_displacement(inner.stride.a) || !fits_displacement(nest.a_group) || nest.a.zero_point)
+    return false;
   if (nest.group_width == 1) return nest.a_group == 1 && !is_f8(nest.a.type);
   if (nest.pattern == Pattern::shared) return broadcasts_as_f32(nest.arithmetic.isa, nest.a.type);
   return nest.a.type == DataType::f32 && (nest.pattern == Pattern::by_group || inner.stride.a == 1);
 }
 
 bool reads_b_in_place(const Nest& nest) {
-  if (nest.recipe() != Recipe::f32 || is_f8(nest.b.type)) return false;
+  if (nest.recipe().lane != Lane::f32 || is_f8(nest.b.type)) return false;
   const bool along_depth = nest.pattern == Pattern::along_depth;
   const Axis &lanes = along_depth ? nest.inner() : nest.column,
              &other = along_depth ? nest.column : nest.inner();
-  return (lanes.stride.b == 1 || lanes.extent == 1) && is_near(other.stride.b) &&
+  return (lanes.stride.b == 1 || lanes.extent == 1) && fits_displacement(other.stride.b) &&
          nest.b_has_one_column_stride();
 }
 
@@ -95,14 +98,14 @@ bool slides(const Nest& nest, const Tiling& tiling) {
   const Axis &row = nest.rows.back(), &step = nest.inner();
   return nest.group_width == 1 && step.windowed() && step.window == row.window &&
          row.step % step.step == 0 && row.step < std::abs(step.step) * step.extent &&
-         is_near(row.stride.a) && tiling.inner_block() == step.extent &&
+         fits_displacement(row.stride.a) && tiling.inner_block() == step.extent &&
          tiling.tile_rows * tiling.panel / nest.lanes() + step.extent <
              vector_registers(nest.arithmetic.isa);
 }
 
 DataType packed_b_type(const Nest& nest, bool narrow) {
-  if (keeps_narrow(nest.recipe())) return nest.arithmetic.b;
-  if (nest.recipe() == Recipe::s16_pairs)
+  if (nest.recipe().keeps_narrow()) return nest.arithmetic.b;
+  if (nest.recipe().lane == Lane::s16_pairs)
     return narrow && !nest.b.zero_point ? nest.b.type : DataType::s32;
   if (!narrow || size_of(nest.b.type) == 4 || !is_float(nest.b.type)) return DataType::f32;
   return is_f8(nest.b.type) ? DataType::f16 : nest.b.type;  // f16 holds every f8 value.
@@ -112,14 +115,14 @@ DataType packed_b_type(const Nest& nest, bool narrow) {
 
 Schedule to_schedule(std::string_view algorithm, const Blocking& blocking) {
   Schedule schedule{std::string(algorithm)};
-  for (const Choice& choice : kChoices)
+  for (const Choice& choice : choices())
     schedule.choices.emplace_back(choice.name, blocking.*choice.member);
   return schedule;
 }
 
 Blocking blocking_of(const Schedule& schedule) {
   Blocking blocking;
-  for (const Choice& choice : kChoices) {
+  for (const Choice& choice : choices()) {
     blocking.*choice.member = schedule.choice(choice.name, choice.lowest, choice.highest);
   }
   return blocking;
@@ -131,17 +134,7 @@ bool tile_fits(const Nest& nest, Index rows, Index columns) {
                   : columns % std::max(nest.lanes(), nest.group_width) != 0)
     return false;
   const Index across = along_depth ? columns : columns / nest.lanes();
-  if (uses_tiles(nest.recipe())) return across <= 2;
-  const Isa isa = nest.arithmetic.isa;
-  const Index operands = nest.pattern == Pattern::by_group ? 0 : std::min(rows, across) + 1;
-  return rows <= kMaxTileRows && rows * across <= accumulators(isa) &&
-         rows * across + operands + (nest.multiply().accumulates ? 0 : 1) <= vector_registers(isa);
-}
-
-// The terms are summed by compiled code, which no interpreter runs.
-bool may_cross(const Nest& nest) {
-  return nest.arithmetic.isa == Isa::avx2 && nest.recipe() == Recipe::s16_pairs &&
-         nest.pattern == Pattern::shared && runs_natively(Isa::avx2);
+  return fits_registers(nest.arithmetic.isa, nest.recipe(), nest.pattern, rows, across);
 }
 
 Grid row_grid(const std::vector<Axis>& rows, Index limit, Index unit) {
@@ -174,13 +167,14 @@ Tiling make_tiling(const Nest& nest, const Blocking& blocking) {
   if (slides(nest, tiling)) tiling.sliding_steps = nest.inner().extent;
   tiling.stages_a = blocking.stage_a != 0 || !reads_a_in_place(nest);
   const bool never_packed =
-      nest.pattern == Pattern::along_depth && nest.recipe() == Recipe::s16_pairs;
+      nest.pattern == Pattern::along_depth && nest.recipe().lane == Lane::s16_pairs;
   tiling.packs_b = !never_packed && (blocking.pack_b != 0 || !reads_b_in_place(nest));
   if (!tiling.stages_a) tiling.a_type = nest.a.type;
   tiling.b_type = tiling.packs_b ? packed_b_type(nest, blocking.narrow_b != 0) : nest.b.type;
-  tiling.crossed = blocking.cross != 0 && may_cross(nest) && tiling.b_type == DataType::s32 &&
-                   tiling.panel == kCrossedPanel && tiling.tile_rows <= kCrossedRows &&
-                   nest.inner().extent % kDepthUnit == 0;
+  const Variant* const variant = blocking.variant != 0 ? nest.variant() : nullptr;
+  if (variant != nullptr && tiling.b_type == DataType::s32 && tiling.panel == variant->panel &&
+      tiling.tile_rows <= variant->most_rows && nest.inner().extent % kDepthUnit == 0)
+    tiling.variant = variant;
   return tiling;
 }
 

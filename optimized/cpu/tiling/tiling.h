@@ -22,8 +22,7 @@ struct Blocking {
   Index stage_a = 0;   // 1: copy A's blocks, even where the kernel could read them in place.
   Index pack_b = 1;    // 0: read B in place where the kernel can.
   Index narrow_b = 0;  // 1: pack B in its own size, and widen it in the kernel.
-
-  Index cross = 0;  // 1: halve the integer multiplies, as in packing/cross_terms.h.
+  Index variant = 0;   // 1: use the recipe's variant, where it has one for this tile.
 
   Arrangement arrangement(Isa isa, Pattern pattern) const {
     return {isa, pattern, static_cast<Tier>(recipe), swap != 0};
@@ -37,19 +36,16 @@ Blocking blocking_of(const Schedule& schedule);  // Throws ScheduleError.
 // Whether the tile has its accumulators and operands in registers.
 bool tile_fits(const Nest& nest, Index rows, Index columns);
 
-// Whether the kernel can multiply with cross terms, given the tile for it.
-bool may_cross(const Nest& nest);
-
 struct Tiling {
   Index batches = 1;
   Grid rows, depth;
   Index tile_rows = 1, panel = 1;
   Index column_block = 1, column_blocks = 1;
   Index splits = 1;
-  Index depth_unit =
-      1;  // What one instruction takes. Packing fills a segment up to that with zeros.
+  Index depth_unit = 1;  // What one instruction takes. Packing fills segments up to it with zeros.
   Index sliding_steps = 0;  // Nonzero: rows in a line that take all these steps share their loads.
-  bool holds_b = false, stages_a = false, packs_b = false, crossed = false;
+  bool holds_b = false, stages_a = false, packs_b = false;
+  const Variant* variant = nullptr;
   DataType a_type = DataType::f32, b_type = DataType::f32;  // As in ProductSpec.
 
   Index inner_block() const { return depth.block[depth.rank - 1]; }

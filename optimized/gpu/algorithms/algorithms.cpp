@@ -32,7 +32,7 @@ struct Setting {
   Recipe recipe;
 };
 
-Setting accept(const Instance& instance, const Task& task, const Machine& machine) {
+Setting accept(const Instance& instance, const Task& task, const DeviceInfo& device) {
   Setting setting{product_of(task.stage)};
   Product& product = setting.product;
   if (instance.algorithm == Algorithm::depthwise) {
@@ -43,8 +43,8 @@ Setting accept(const Instance& instance, const Task& task, const Machine& machin
     return setting;
   }
   if (!task.stage.a.tensor) throw ScheduleError("it needs two factors");
-  setting.recipe = choose_recipe(machine.architecture, task.compute, product);
-  if (!is_built(machine.architecture, setting.recipe.atom, instance.tile)) {
+  setting.recipe = choose_recipe(device.architecture, task.compute, product);
+  if (!is_built(device.architecture, setting.recipe.atom, instance.tile)) {
     throw ScheduleError("it is built only for the 16-bit matrix instructions");
   }
   return setting;
@@ -52,11 +52,10 @@ Setting accept(const Instance& instance, const Task& task, const Machine& machin
 
 // Powers of four, while a split still has a step of the depth and the device has idle units. Two
 // is always tried where it can be, since it halves the wait for the last blocks.
-Dims split_counts(const Instance& instance, const Setting& setting, const Machine& machine) {
+Dims split_counts(const Instance& instance, const Setting& setting, const DeviceInfo& device) {
   const bool tiled = instance.algorithm != Algorithm::depthwise;
   const Tile tile = tile_of(instance.tile);
-  const Index step =
-      tiled ? step_chunks(machine.architecture) * setting.recipe.chunk_elements() : 8;
+  const Index step = tiled ? step_chunks(device.architecture) * setting.recipe.chunk_elements() : 8;
   Index blocks = 0;
   for (const Nest& nest : setting.product.nests) {
     const Index batch = extent_of(nest, Role::batch), rows = extent_of(nest, Role::row);
@@ -66,7 +65,7 @@ Dims split_counts(const Instance& instance, const Setting& setting, const Machin
   }
   Dims counts = {1};
   const Index steps = std::min(ceil_div(largest(setting.product, Role::depth), step), kMostSplits);
-  for (Index splits = 2; splits <= steps && blocks * splits <= Index{8} * machine.compute_units;
+  for (Index splits = 2; splits <= steps && blocks * splits <= Index{8} * device.compute_units;
        splits = splits == 2 ? 4 : splits * 4) {
     counts.push_back(splits);
   }
@@ -121,8 +120,9 @@ const std::vector<Instance>& instances() {
   return all;
 }
 
-std::vector<Schedule> propose(const Instance& instance, const Task& task, const Machine& machine) {
-  const Setting setting = accept(instance, task, machine);
+std::vector<Schedule> propose(const Instance& instance, const Task& task,
+                              const DeviceInfo& device) {
+  const Setting setting = accept(instance, task, device);
   std::vector<Schedule> stagings;
   if (instance.algorithm == Algorithm::implicit_gemm) {
     // A factor that can be fetched in chunks where it lies is never worth a copy.
@@ -139,7 +139,7 @@ std::vector<Schedule> propose(const Instance& instance, const Task& task, const 
   }
 
   std::vector<Schedule> schedules;
-  for (const Index splits : split_counts(instance, setting, machine)) {
+  for (const Index splits : split_counts(instance, setting, device)) {
     for (const Index atomic : splits > 1 && !task.deterministic ? Dims{0, 1} : Dims{0}) {
       for (Schedule schedule : stagings) {
         schedule.choices.insert(schedule.choices.end(), {{"splits", splits}, {"atomic", atomic}});
@@ -151,7 +151,7 @@ std::vector<Schedule> propose(const Instance& instance, const Task& task, const 
 }
 
 void build(const Instance& instance, const Task& task, const Schedule& schedule, Program& program) {
-  const Setting setting = accept(instance, task, program.machine);
+  const Setting setting = accept(instance, task, program.device);
   if (instance.algorithm == Algorithm::depthwise) {
     add_in_splits(program, setting.product, task, schedule,
                   [&](const Product& product) { add_depthwise(program, product); });

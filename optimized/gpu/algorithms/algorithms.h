@@ -30,7 +30,7 @@ struct Task {
 };
 
 // Both throw ScheduleError, with the reason, where the instance declines the task.
-std::vector<Schedule> propose(const Instance& instance, const Task& task, const Machine& machine);
+std::vector<Schedule> propose(const Instance& instance, const Task& task, const DeviceInfo& device);
 void build(const Instance& instance, const Task& task, const Schedule& schedule, Program& program);
 
 }  // namespace assay::optimized::gpu

@@ -47,9 +47,9 @@ BlockCost tile_cost(Architecture architecture, int kernel, const Part& part) {
           kMemoryLatency * (steps * (1 + elements / kQuad / threads) + outputs / 16 / threads)};
 }
 
-BlockCost block_cost(const Machine& machine, int kernel, const Job& job, const Part& part) {
-  if (kernel >= kFirstTileKernel) return tile_cost(machine.architecture, kernel, part);
-  const double threads = threads_of(machine.architecture, kernel);
+BlockCost block_cost(const DeviceInfo& device, int kernel, const Job& job, const Part& part) {
+  if (kernel >= kFirstTileKernel) return tile_cost(device.architecture, kernel, part);
+  const double threads = threads_of(device.architecture, kernel);
   if (kernel == kPackKernel) {
     const double elements =
         1.0 * kPackLines * kPackChunks * kChunkBytes / job.sources[0].held.bytes;
@@ -61,15 +61,15 @@ BlockCost block_cost(const Machine& machine, int kernel, const Job& job, const P
 
 }  // namespace
 
-double estimate(const Machine& machine, const Launch& launch, const std::vector<Part>& parts) {
+double estimate(const DeviceInfo& device, const Launch& launch, const std::vector<Part>& parts) {
   double work = 0, longest = 0;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const Index end = i + 1 < parts.size() ? parts[i + 1].first_block : launch.blocks;
-    const BlockCost cost = block_cost(machine, launch.kernel, launch.job, parts[i]);
+    const BlockCost cost = block_cost(device, launch.kernel, launch.job, parts[i]);
     work += static_cast<double>(end - parts[i].first_block) * cost.work;
     longest = std::max({longest, cost.work, cost.latency});
   }
-  return kLaunch + work / machine.compute_units + longest;
+  return kLaunch + work / device.compute_units + longest;
 }
 
 }  // namespace assay::optimized::gpu

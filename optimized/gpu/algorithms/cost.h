@@ -9,6 +9,6 @@
 namespace assay::optimized::gpu {
 
 // Of a launch whose parts are not in the tables yet.
-double estimate(const Machine& machine, const Launch& launch, const std::vector<Part>& parts);
+double estimate(const DeviceInfo& device, const Launch& launch, const std::vector<Part>& parts);
 
 }  // namespace assay::optimized::gpu

@@ -9,7 +9,7 @@
 namespace assay::optimized::gpu {
 namespace {
 
-Spot spot_of(const Offsets& offsets) {
+Position position_of(const Offsets& offsets) {
   return {offsets.a, offsets.b, offsets.out, offsets.full, offsets.channel};
 }
 
@@ -76,26 +76,27 @@ Divisor divisor_of(Index value) {
           shift};
 }
 
-Walk walk_of(std::vector<Axis> axes, Index multiple) {
+MultiIndex multi_index_of(std::vector<Axis> axes, Index multiple) {
   if (axes.empty()) axes.emplace_back();
   axes.erase(std::remove_if(axes.begin() + 1, axes.end(),
                             [](const Axis& axis) { return axis.extent == 1; }),
              axes.end());
-  if (axes.size() > kMaxAxes) throw std::logic_error("a role has more axes than a Walk holds");
-  Walk walk{.count = 1, .inner_extent = axes[0].extent};
+  if (axes.size() > kMaxAxes)
+    throw std::logic_error("a role has more axes than a MultiIndex holds");
+  MultiIndex indices{.count = 1, .inner_extent = axes[0].extent};
   if (axes.size() > 1) axes[0].extent = round_up(axes[0].extent, multiple);
   for (const Axis& axis : axes) {
-    WalkAxis& next = walk.axes[walk.axis_count++];
-    next = {divisor_of(axis.extent), spot_of(axis.stride)};
+    IndexAxis& next = indices.axes[indices.axis_count++];
+    next = {divisor_of(axis.extent), position_of(axis.stride)};
     if (axis.windowed()) next.stride.at[axis.window] = static_cast<std::uint32_t>(axis.step);
-    walk.count *= axis.extent;
+    indices.count *= axis.extent;
   }
-  return walk;
+  return indices;
 }
 
 Part begin_part(const Nest& nest) {
-  Part part{.depth = walk_of(axes_of(nest, Role::depth), nest.depth_multiple),
-            .origin = spot_of(nest.origin)};
+  Part part{.depth = multi_index_of(axes_of(nest, Role::depth), nest.depth_multiple),
+            .origin = position_of(nest.origin)};
   for (int i = 0; i < static_cast<int>(nest.windows.size()); ++i) {
     require_narrow_coordinates(nest, i);
     part.origin.at[i] = static_cast<std::uint32_t>(nest.windows[i].start);
@@ -126,7 +127,7 @@ Source source_of(const Input& input, DataType held) {
   return source;
 }
 
-Finish finish_of(Program& program, const Product& product) {
+OutputSpec output_spec_of(Program& program, const Product& product) {
   const Epilogue& epilogue = product.epilogue;
   std::vector<Operation> operations;
   for (const Step& step : epilogue.steps) operations.push_back(operation_of(step));

@@ -11,7 +11,7 @@ Format format_of(DataType type);
 Divisor divisor_of(Index value);
 
 // The axes are innermost first. The innermost is padded to a multiple where others lie outside it.
-Walk walk_of(std::vector<Axis> axes, Index multiple = 1);
+MultiIndex multi_index_of(std::vector<Axis> axes, Index multiple = 1);
 
 // With its origin, windows and depth. Throws ScheduleError where a window's coordinates need more
 // than 32 bits.
@@ -24,7 +24,7 @@ void add_part(std::vector<Part>& parts, Launch& launch, Part part, Index blocks,
 // `held` is the type in which the kernel wants the input.
 Source source_of(const Input& input, DataType held);
 
-Finish finish_of(Program& program, const Product& product);
+OutputSpec output_spec_of(Program& program, const Product& product);
 
 // Stores the parts in the tables, and appends the launch to the list unless it has no blocks.
 void add_launch(Program& program, std::vector<Launch>& list, Launch launch,

@@ -26,9 +26,9 @@ std::vector<Axis> in_memory_order(std::vector<Axis> axes) {
 }
 
 // Whether the next depth is always the next element.
-bool is_dense(const Walk& depth, int side) {
+bool is_dense(const MultiIndex& depth, int side) {
   Index expected = 1;
-  for (const WalkAxis& axis : std::span(depth.axes, depth.axis_count)) {
+  for (const IndexAxis& axis : std::span(depth.axes, depth.axis_count)) {
     if ((side == 0 ? axis.stride.a : axis.stride.b) != expected) return false;
     expected *= axis.extent.value;
   }
@@ -36,16 +36,16 @@ bool is_dense(const Walk& depth, int side) {
 }
 
 // Lanes follow whichever of the lines and the depth is closer in memory.
-Fetch way_to_gather(const Walk& lines, const Walk& depth, int side) {
-  const auto distance = [side](const Walk& walk) {
-    const Spot& stride = walk.axes[0].stride;
-    return walk.inner_extent > 1 ? std::abs(side == 0 ? stride.a : stride.b) : kFar;
+Fetch way_to_gather(const MultiIndex& lines, const MultiIndex& depth, int side) {
+  const auto distance = [side](const MultiIndex& indices) {
+    const Position& stride = indices.axes[0].stride;
+    return indices.inner_extent > 1 ? std::abs(side == 0 ? stride.a : stride.b) : kFar;
   };
   return distance(lines) < distance(depth) ? Fetch::across : Fetch::elements;
 }
 
 void add_to_run(Program& program, const Launch& launch, const std::vector<Part>& parts) {
-  program.nanoseconds += estimate(program.machine, launch, parts);
+  program.nanoseconds += estimate(program.device, launch, parts);
   add_launch(program, program.run, launch, parts);
 }
 
@@ -66,8 +66,9 @@ bool is_in_chunks(const Nest& nest, int side, const Input& input, const Recipe& 
 }
 
 void add_tiles(Program& program, const Product& product, const Recipe& recipe, int tile) {
-  const TileMemory memory = tile_memory(program.machine.architecture, recipe.atom, tile);
-  Launch launch{tile_kernel_number(recipe.atom, tile), 0, {.finish = finish_of(program, product)}};
+  const TileMemory memory = tile_memory(program.device.architecture, recipe.atom, tile);
+  Launch launch{
+      tile_kernel_number(recipe.atom, tile), 0, {.output = output_spec_of(program, product)}};
   for (const int side : {0, 1}) {
     const Input& input = product.inputs[side];
     launch.job.sources[side] = source_of(input, recipe.held(side, input));
@@ -80,9 +81,9 @@ void add_tiles(Program& program, const Product& product, const Recipe& recipe, i
     Part part = begin_part(nest);
     part.quads_down =
         !rows.empty() && rows[0].stride.out < (columns.empty() ? kFar : columns[0].stride.out);
-    part.batch = walk_of(axes_of(nest, Role::batch));
-    part.row = walk_of(rows, part.quads_down ? kQuad : 1);
-    part.column = walk_of(columns, part.quads_down ? 1 : kQuad);
+    part.batch = multi_index_of(axes_of(nest, Role::batch));
+    part.row = multi_index_of(rows, part.quads_down ? kQuad : 1);
+    part.column = multi_index_of(columns, part.quads_down ? 1 : kQuad);
     for (const int side : {0, 1}) {
       const bool dense = (side == 1 || nest.windows.empty()) && is_dense(part.depth, side);
       part.fetch[side] = !is_in_chunks(nest, side, product.inputs[side], recipe)
@@ -103,18 +104,18 @@ void add_tiles(Program& program, const Product& product, const Recipe& recipe, i
 }
 
 void add_depthwise(Program& program, const Product& product) {
-  Launch launch{kDepthwiseKernel, 0, {.finish = finish_of(program, product)}};
+  Launch launch{kDepthwiseKernel, 0, {.output = output_spec_of(program, product)}};
   for (const int side : {0, 1}) {
     launch.job.sources[side] = source_of(product.inputs[side], product.inputs[side].type);
   }
-  const Index in_block = Index{kQuad} * threads_of(program.machine.architecture, kDepthwiseKernel);
+  const Index in_block = Index{kQuad} * threads_of(program.device.architecture, kDepthwiseKernel);
   std::vector<Part> parts;
   for (const Nest& nest : product.nests) {
     std::vector<Axis> outputs = nest.axes;
     std::erase_if(outputs, [](const Axis& axis) { return axis.role == Role::depth; });
     Part part = begin_part(nest);
-    part.depth = walk_of(in_memory_order(axes_of(nest, Role::depth)));
-    part.row = walk_of(in_memory_order(outputs), kQuad);
+    part.depth = multi_index_of(in_memory_order(axes_of(nest, Role::depth)));
+    part.row = multi_index_of(in_memory_order(outputs), kQuad);
     add_part(parts, launch, part, ceil_div(part.row.count, in_block), product.splits, 1);
   }
   add_to_run(program, launch, parts);
@@ -122,12 +123,12 @@ void add_depthwise(Program& program, const Product& product) {
 
 void add_pack(Program& program, const Input& input, DataType held, Slot buffer,
               const std::vector<Nest>& copies) {
-  Launch launch{kPackKernel, 0, {.sources = {source_of(input, held)}, .finish = {.out = {buffer}}}};
+  Launch launch{kPackKernel, 0, {.sources = {source_of(input, held)}, .output = {.out = {buffer}}}};
   const Index step = Index{kPackChunks} * kChunkBytes / size_of(held);
   std::vector<Part> parts;
   for (const Nest& copy : copies) {
     Part part = begin_part(copy);
-    part.row = walk_of(in_memory_order(axes_of(copy, Role::row)));
+    part.row = multi_index_of(in_memory_order(axes_of(copy, Role::row)));
     part.fetch[0] = way_to_gather(part.row, part.depth, 0);
     add_part(parts, launch, part, ceil_div(part.row.count, kPackLines),
              ceil_div(part.depth.count, step), step);
@@ -136,10 +137,10 @@ void add_pack(Program& program, const Input& input, DataType held, Slot buffer,
   add_to_run(program, launch, parts);
 }
 
-void add_clear(Program& program, const Place& place, Index words) {
-  const Index in_block = Index{kQuad} * threads_of(program.machine.architecture, kClearKernel);
+void add_clear(Program& program, const BufferOffset& place, Index words) {
+  const Index in_block = Index{kQuad} * threads_of(program.device.architecture, kClearKernel);
   add_to_run(program,
-             {kClearKernel, ceil_div(words, in_block), {.finish = {.out = place}, .count = words}},
+             {kClearKernel, ceil_div(words, in_block), {.output = {.out = place}, .count = words}},
              {});
 }
 

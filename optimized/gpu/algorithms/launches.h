@@ -15,7 +15,7 @@ void add_depthwise(Program& program, const Product& product);
 void add_pack(Program& program, const Input& input, DataType held, Slot buffer,
               const std::vector<Nest>& copies);
 
-void add_clear(Program& program, const Place& place, Index words);
+void add_clear(Program& program, const BufferOffset& place, Index words);
 
 // Whether the tile kernel can fetch that side of the nest in whole chunks.
 bool is_in_chunks(const Nest& nest, int side, const Input& input, const Recipe& recipe);

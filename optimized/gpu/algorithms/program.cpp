@@ -10,8 +10,8 @@ constexpr double kLargestBuffer = 0x1p32;
 
 }  // namespace
 
-Program begin_program(const Machine& machine, std::size_t tensor_count) {
-  Program program{.machine = machine, .tensor_count = tensor_count};
+Program begin_program(const DeviceInfo& device, std::size_t tensor_count) {
+  Program program{.device = device, .tensor_count = tensor_count};
   constexpr Index kInlineTensors = kInlineSlots - kFirstTensorSlot;
   const Index listed = static_cast<Index>(tensor_count) - kInlineTensors;
   if (listed <= 0) return program;
@@ -19,14 +19,14 @@ Program begin_program(const Machine& machine, std::size_t tensor_count) {
   for (Index done = 0; done < listed; done += kInlineTensors) {
     program.run.push_back({kPointersKernel,
                            1,
-                           {.finish = {.out = {kWorkspaceSlot, done * Index{sizeof(void*)}}},
+                           {.output = {.out = {kWorkspaceSlot, done * Index{sizeof(void*)}}},
                             .count = std::min(kInlineTensors, listed - done)},
                            static_cast<std::size_t>(kInlineTensors + done)});
   }
   return program;
 }
 
-Place reserve(Program& program, Slot buffer, const Dims& extents, Index element_bytes) {
+BufferOffset reserve(Program& program, Slot buffer, const Dims& extents, Index element_bytes) {
   BufferLayout& layout = buffer == kPackedSlot ? program.packed : program.workspace;
   auto bytes = static_cast<double>(element_bytes);
   for (const Index extent : extents) bytes *= static_cast<double>(extent);
@@ -46,10 +46,10 @@ Index add_table(Program& program, std::span<const std::byte> bytes) {
 
 Product product_of(const Stage& stage) {
   const auto place_of = [](std::size_t tensor) {
-    return Place{kFirstTensorSlot + static_cast<int>(tensor)};
+    return BufferOffset{kFirstTensorSlot + static_cast<int>(tensor)};
   };
   const auto input_of = [&](const Factor& factor) {
-    return Input{.place = factor.tensor ? place_of(*factor.tensor) : Place{},
+    return Input{.place = factor.tensor ? place_of(*factor.tensor) : BufferOffset{},
                  .type = factor.type,
                  .zero_point = factor.zero_point,
                  .constant = factor.constant};

@@ -21,8 +21,14 @@ struct Launch {
   std::size_t first_tensor = 0;  // The one that the job's first tensor slot is given.
 };
 
+// How a plan's arithmetic departs from IEEE.
+struct Numerics {
+  bool flushes_subnormals = false;
+  bool truncates_sums = false;
+};
+
 struct Program {
-  Machine machine;
+  DeviceInfo device;
   std::size_t tensor_count = 0;
   std::vector<Launch> prepare, run;
   std::vector<std::byte> tables;
@@ -32,17 +38,17 @@ struct Program {
 };
 
 // Lists the tensors that a kernel's argument has no room for.
-Program begin_program(const Machine& machine, std::size_t tensor_count);
+Program begin_program(const DeviceInfo& device, std::size_t tensor_count);
 
 // Room for a copy or for partial sums. Throws ScheduleError where the buffer would be too large.
-Place reserve(Program& program, Slot buffer, const Dims& extents, Index element_bytes);
+BufferOffset reserve(Program& program, Slot buffer, const Dims& extents, Index element_bytes);
 
 // Returns the offset.
 Index add_table(Program& program, std::span<const std::byte> bytes);
 
 // A factor, wherever it now is.
 struct Input {
-  Place place;  // Without a slot, every element is 1.
+  BufferOffset place;  // Without a slot, every element is 1.
   DataType type = DataType::f32;
   std::optional<DataType> cast;  // The type to round it to first.
   std::optional<Operand> zero_point;
@@ -50,7 +56,7 @@ struct Input {
   bool staged = false;  // The pack kernel wrote it, so it is in whole chunks.
 };
 
-// A contraction whose depth axes are in the order of the walk, innermost first.
+// A contraction whose depth axes are in the order of the sum, innermost first.
 struct Nest : Contraction {
   Index depth_multiple = 1;  // The innermost is padded to one.
 };
@@ -58,7 +64,7 @@ struct Nest : Contraction {
 // A Stage, as the algorithms rewrite it on the way to launches.
 struct Product {
   std::array<Input, 2> inputs;
-  Place out;
+  BufferOffset out;
   Epilogue epilogue;
   std::vector<Nest> nests;
 

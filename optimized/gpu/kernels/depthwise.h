@@ -14,7 +14,7 @@ template <class Gpu>
 ASSAY_DEVICE Words read_terms(Gpu& gpu, const Job& job, const Source& source, Index first,
                               Index stride, Word mask, const Words& zero_points) {
   if (source.place.slot == kNoSlot) {
-    const Word one = job.finish.integer_sum ? 1 : bits_as<Word>(1.0F);
+    const Word one = job.output.integer_sum ? 1 : bits_as<Word>(1.0F);
     return {{one, one, one, one}};
   }
   Words terms =
@@ -50,7 +50,7 @@ ASSAY_DEVICE_LARGE void run_depthwise(Gpu& gpu, const Job& job) {
   const Assignment work = assignment_of(job, gpu.block());
   const Part& part = *work.part;
   Outputs outputs{part.origin, part.row.axes[0].stride, 0};
-  outputs.first.out += work.split * job.finish.split_stride;
+  outputs.first.out += work.split * job.output.split_stride;
   outputs.count =
       locate(part.row, (work.block * kTable.entries + gpu.thread()) * kQuad, outputs.first);
   const Words zeros_a = read_zero_points(gpu, job, job.sources[0], outputs);
@@ -70,16 +70,16 @@ ASSAY_DEVICE_LARGE void run_depthwise(Gpu& gpu, const Job& job) {
           inside_mask(outputs, gpu.template load<Words>(kTable.coordinates(entry)), limits);
       if (mask == 0) continue;
       const auto at = gpu.template load<FactorOffsets>(kTable.offsets(entry));
-      const Words a = read_terms(gpu, job, afresh(job).sources[0], outputs.first.a + at.a,
+      const Words a = read_terms(gpu, job, opaque(job).sources[0], outputs.first.a + at.a,
                                  outputs.stride.a, mask, zeros_a);
-      const Words b = read_terms(gpu, job, afresh(job).sources[1], outputs.first.b + at.b,
+      const Words b = read_terms(gpu, job, opaque(job).sources[1], outputs.first.b + at.b,
                                  outputs.stride.b, mask, zeros_b);
       ASSAY_UNROLLED
       for (int i = 0; i < kQuad; ++i) {
         auto sum = bits_as<float>(sums.at[i]);
-        if (!job.finish.integer_sum) multiply_add(a.at[i], b.at[i], sum);
+        if (!job.output.integer_sum) multiply_add(a.at[i], b.at[i], sum);
         const Word next =
-            job.finish.integer_sum ? sums.at[i] + a.at[i] * b.at[i] : bits_as<Word>(sum);
+            job.output.integer_sum ? sums.at[i] + a.at[i] * b.at[i] : bits_as<Word>(sum);
         if ((mask >> i & 1) != 0) sums.at[i] = next;
       }
     }

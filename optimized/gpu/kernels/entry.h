@@ -12,14 +12,14 @@ template <class Gpu>
 ASSAY_DEVICE void run_clear(Gpu& gpu, const Job& job) {
   constexpr int kThreads = threads_of({}, kClearKernel);
   const Index word = ((job.first_block + gpu.block()) * kThreads + gpu.thread()) * kQuad;
-  if (word < job.count) gpu.write(address_of(job, job.finish.out) + word * 4, Words{});
+  if (word < job.count) gpu.write(address_of(job, job.output.out) + word * 4, Words{});
 }
 
 // Copies `count` of its own tensor pointers to the list of those that no argument has room for.
 template <class Gpu>
 ASSAY_DEVICE void run_pointers(Gpu& gpu, const Job& job) {
   if (gpu.thread() >= job.count) return;
-  gpu.write(address_of(job, job.finish.out) + gpu.thread() * sizeof(std::byte*),
+  gpu.write(address_of(job, job.output.out) + gpu.thread() * sizeof(std::byte*),
             job.buffers[kFirstTensorSlot + gpu.thread()]);
 }
 

@@ -4,21 +4,21 @@
 #include <cmath>
 
 #include "optimized/gpu/kernels/formats.h"
+#include "optimized/gpu/kernels/indexing.h"
 #include "optimized/gpu/kernels/quads.h"
-#include "optimized/gpu/kernels/walk.h"
 
 namespace assay::optimized::gpu {
 
 // `count` outputs, each `stride` from the last.
 struct Outputs {
-  Spot first, stride;
+  Position first, stride;
   int count;
 };
 
-ASSAY_DEVICE Index offset_for(Addressing addressing, const Spot& spot) {
+ASSAY_DEVICE Index offset_for(Addressing addressing, const Position& position) {
   if (addressing == Addressing::scalar) return 0;
-  if (addressing == Addressing::channel) return spot.channel;
-  return addressing == Addressing::full ? spot.full : spot.out;
+  if (addressing == Addressing::channel) return position.channel;
+  return addressing == Addressing::full ? position.full : position.out;
 }
 
 template <class Gpu>
@@ -125,14 +125,14 @@ ASSAY_DEVICE void operate(Gpu& gpu, const Job& job, const Operation& operation,
 // `sums` holds the bits of f32 or of s32 values.
 template <class Gpu>
 ASSAY_DEVICE_LARGE void finish_quad(Gpu& gpu, const Job& job, const Outputs& outputs, Words sums) {
-  const Finish& finish = job.finish;
-  std::byte* const first = address_of(job, finish.out) + outputs.first.out * finish.format.bytes;
-  if (finish.atomic) {
+  const OutputSpec& output = job.output;
+  std::byte* const first = address_of(job, output.out) + outputs.first.out * output.format.bytes;
+  if (output.atomic) {
     ASSAY_UNROLLED
     for (int i = 0; i < kQuad; ++i) {
       if (i >= outputs.count) continue;
       std::byte* const address = first + i * outputs.stride.out * 4;
-      if (finish.integer_sum) {
+      if (output.integer_sum) {
         gpu.add_atomically(address, sums.at[i]);
       } else {
         gpu.add_atomically(address, bits_as<float>(sums.at[i]));
@@ -140,24 +140,24 @@ ASSAY_DEVICE_LARGE void finish_quad(Gpu& gpu, const Job& job, const Outputs& out
     }
     return;
   }
-  if (finish.integer_sum) {
-    const Words bias = finish.integer_bias.slot == kNoSlot
+  if (output.integer_sum) {
+    const Words bias = output.integer_bias.slot == kNoSlot
                            ? Words{}
-                           : read_argument(gpu, job, finish.integer_bias, outputs);
+                           : read_argument(gpu, job, output.integer_bias, outputs);
     ASSAY_UNROLLED
     for (int i = 0; i < kQuad; ++i) {
       const auto sum = static_cast<std::int32_t>(sums.at[i] + bias.at[i]);
-      sums.at[i] = finish.keeps_integer ? sum : bits_as<Word>(static_cast<float>(sum));
+      sums.at[i] = output.keeps_integer ? sum : bits_as<Word>(static_cast<float>(sum));
     }
   }
-  const Operation* operations = table_at<Operation>(job, finish.operations);
+  const Operation* operations = table_at<Operation>(job, output.operations);
   ASSAY_ROLLED
-  for (int i = 0; i < finish.operation_count; ++i) operate(gpu, job, operations[i], outputs, sums);
-  if (!finish.keeps_integer) {
-    encode(afresh(job).finish.format, sums, finish.stochastic, static_cast<Word>(outputs.first.out),
+  for (int i = 0; i < output.operation_count; ++i) operate(gpu, job, operations[i], outputs, sums);
+  if (!output.keeps_integer) {
+    encode(opaque(job).output.format, sums, output.stochastic, static_cast<Word>(outputs.first.out),
            static_cast<Word>(outputs.stride.out));
   }
-  write_quad(gpu, first, finish.format.bytes, outputs.stride.out, outputs.count, sums);
+  write_quad(gpu, first, output.format.bytes, outputs.stride.out, outputs.count, sums);
 }
 
 }  // namespace assay::optimized::gpu

@@ -16,7 +16,7 @@ class ChunkFetcher {
         way_(part.fetch[kSide]),
         line_(kFirstLine + gpu.thread() / kChunks),
         chunk_(gpu.thread() % kChunks),
-        padding_(afresh(padding_code(gpu, job, kSide) * 0x01010101U)) {
+        padding_(opaque(padding_code(gpu, job, kSide) * 0x01010101U)) {
     // A plan cannot know this: tensors are aligned to their element only.
     if (in_chunks() && !is_aligned(data_, kChunkBytes)) way_ = Fetch::elements;
   }

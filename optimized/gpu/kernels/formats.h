@@ -24,17 +24,17 @@ ASSAY_DEVICE float widen(const Format& format, Word code) {
   return bits_as<float>(code == format.nan ? kF32Nan : bits | sign);
 }
 
-// To nearest, ties to even; or, if `stochastic`, away from zero as often as `dice` is below the
+// To nearest, ties to even; or, if `stochastic`, away from zero as often as `random` is below the
 // share of the way there.
 ASSAY_DEVICE Word narrow(const Format& format, float value, bool stochastic = false,
-                         Word dice = 0) {
+                         Word random = 0) {
   const Word magnitude = bits_as<Word>(value) & ~kF32Sign;
   const Word sign = magnitude == bits_as<Word>(value) ? 0 : format.sign;
   const int exponent = greatest(static_cast<int>(magnitude >> 23), 1);
   const Word significand = magnitude - (static_cast<Word>(exponent - 1) << 23);
   const int field = exponent - 127 + format.bias;
   const int dropped = least(23 - format.mantissa_bits + greatest(1 - field, 0), 31);
-  const Word nudge = stochastic ? dice >> (32 - dropped)
+  const Word nudge = stochastic ? random >> (32 - dropped)
                                 : (1U << (dropped - 1)) - 1 + (significand >> dropped & 1);
   const Word code = (static_cast<Word>(greatest(field, 1) - 1) << format.mantissa_bits) +
                     ((significand + nudge) >> dropped);
@@ -75,8 +75,8 @@ ASSAY_DEVICE void encode(const Format& format, Words& quad, bool stochastic = fa
   } else if (format.bytes < 4) {
     ASSAY_UNROLLED
     for (int i = 0; i < kQuad; ++i) {
-      const Word dice = stochastic ? draw(quad.at[i], place + i * stride) : 0;
-      quad.at[i] = narrow(format, bits_as<float>(quad.at[i]), stochastic, dice);
+      const Word random = stochastic ? draw(quad.at[i], place + i * stride) : 0;
+      quad.at[i] = narrow(format, bits_as<float>(quad.at[i]), stochastic, random);
     }
   }
 }

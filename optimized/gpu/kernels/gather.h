@@ -53,9 +53,9 @@ ASSAY_DEVICE_LARGE void gather(Gpu& gpu, const Job& job, const Part& part, const
   const Source& source = job.sources[plan.side];
   const std::byte* const data = address_of(job, source.place);
   const Words limits = limits_of(part, plan.side);
-  const Word padding = afresh(padding_code(gpu, job, plan.side));
+  const Word padding = opaque(padding_code(gpu, job, plan.side));
   ASSAY_ROLLED
-  for (int item = afresh(gpu.thread()); item < plan.lines * plan.chunks; item += plan.threads) {
+  for (int item = opaque(gpu.thread()); item < plan.lines * plan.chunks; item += plan.threads) {
     // Both sizes are powers of two.
     const int inner = item & ((plan.across ? plan.lines : plan.chunks) - 1);
     const int outer = item >> log2_of(plan.across ? plan.lines : plan.chunks);
@@ -78,7 +78,7 @@ ASSAY_DEVICE_LARGE void gather(Gpu& gpu, const Job& job, const Part& part, const
         mask |= (exists(line_at, depth_at, limits) ? 1U : 0U) << i;
       }
       Words codes = read_scattered(gpu, data, source.stored.bytes, offsets, mask, padding);
-      if (source.converts && mask != 0) convert(afresh(job).sources[plan.side], held_bytes, codes);
+      if (source.converts && mask != 0) convert(opaque(job).sources[plan.side], held_bytes, codes);
       append(whole, packed(codes, held_bytes), held_bytes);
     }
     gpu.store(plan.panel + chunk_offset(plan.chunks, line, chunk), whole);

@@ -20,7 +20,7 @@ inline constexpr int kMaxAxes = 6;
 enum Slot : int { kNoSlot = -1, kWorkspaceSlot, kPackedSlot, kTablesSlot, kFirstTensorSlot };
 inline constexpr int kInlineSlots = 24;
 
-struct Place {
+struct BufferOffset {
   int slot = kNoSlot;
   Index offset = 0;  // In bytes.
 };
@@ -45,22 +45,22 @@ struct Divisor {
 
 // A position or a stride: in each operand, and in each window. Coordinates wrap, so that one
 // unsigned comparison tests both ends.
-struct Spot {
+struct Position {
   Index a = 0, b = 0, out = 0, full = 0, channel = 0;
   std::uint32_t at[kMaxWindows] = {};
 };
 
-struct WalkAxis {
+struct IndexAxis {
   Divisor extent;
-  Spot stride;
+  Position stride;
 };
 
 // The axes of one role as a single index, innermost first. The innermost may be padded past its
 // real extent, so that no quad or chunk straddles its end.
-struct Walk {
+struct MultiIndex {
   Index count = 0, inner_extent = 0;
   int axis_count = 0;
-  WalkAxis axes[kMaxAxes];
+  IndexAxis axes[kMaxAxes];
 };
 
 // How a block fetches a factor.
@@ -73,8 +73,8 @@ enum class Fetch : int {
 
 // One contraction, and the blocks of the launch that compute it.
 struct Part {
-  Walk batch, row, column, depth;
-  Spot origin;
+  MultiIndex batch, row, column, depth;
+  Position origin;
   std::uint32_t last[kMaxWindows] = {};  // Each window's last coordinate.
 
   Index first_block = 0;
@@ -90,7 +90,7 @@ struct Part {
 inline constexpr int kBandTiles = 8;
 
 struct Source {
-  Place place;  // Without a slot, every element is 1.
+  BufferOffset place;  // Without a slot, every element is 1.
   Format stored, cast, held;
   bool casts = false, converts = false;
   std::uint32_t flip = 0;  // Exclusive or with this makes four u8 into s8, each 128 less.
@@ -113,8 +113,8 @@ struct Operation {
   Argument arguments[3];
 };
 
-struct Finish {
-  Place out;
+struct OutputSpec {
+  BufferOffset out;
   Format format;
   bool integer_sum = false, keeps_integer = false, stochastic = false, atomic = false;
   Argument integer_bias;
@@ -125,7 +125,7 @@ struct Finish {
 
 struct Job {
   Source sources[2];
-  Finish finish;
+  OutputSpec output;
   int part_count = 0;
   Index parts = 0;        // Their offset in the tables.
   Index count = 0;        // For the kernels that have no parts: of words, or of pointers.

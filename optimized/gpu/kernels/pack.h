@@ -33,7 +33,7 @@ ASSAY_DEVICE_LARGE void run_pack(Gpu& gpu, const Job& job) {
   ASSAY_UNROLLED
   for (int line = thread / kPackChunks; line < kPackLines; line += kThreads / kPackChunks) {
     if (gpu.template load<Words>(kLines.coordinates(line)).at[kIsReal] == 0) continue;
-    gpu.write(address_of(job, job.finish.out) + (offset_in(gpu, kLines, line, 1) + depth) * bytes,
+    gpu.write(address_of(job, job.output.out) + (offset_in(gpu, kLines, line, 1) + depth) * bytes,
               gpu.template load<Words>(chunk_offset(kPackChunks, line, chunk)));
   }
 }

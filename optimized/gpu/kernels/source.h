@@ -57,7 +57,7 @@ ASSAY_DEVICE int log2_of(int power_of_two) {
 // it. That would fill the registers with what is cheap to work out again. On AMD it also moves to
 // a vector register, of which there are more.
 template <class Integer>
-ASSAY_DEVICE Integer afresh(Integer value) {
+ASSAY_DEVICE Integer opaque(Integer value) {
 #if defined(__HIP_DEVICE_COMPILE__)
   asm volatile("" : "+v"(value));
 #endif
@@ -65,7 +65,7 @@ ASSAY_DEVICE Integer afresh(Integer value) {
 }
 
 // Likewise for the kernel's argument, whose fields would otherwise spill AMD's scalar registers.
-ASSAY_DEVICE const Job& afresh(const Job& job) {
+ASSAY_DEVICE const Job& opaque(const Job& job) {
 #if defined(__HIP_DEVICE_COMPILE__)
   auto* argument = __builtin_amdgcn_kernarg_segment_ptr();
   asm volatile("" : "+s"(argument));

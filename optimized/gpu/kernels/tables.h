@@ -1,8 +1,8 @@
 // A block locates each of its lines and depths once, and its threads look them up.
 #pragma once
 
+#include "optimized/gpu/kernels/indexing.h"
 #include "optimized/gpu/kernels/shared_memory.h"
-#include "optimized/gpu/kernels/walk.h"
 
 namespace assay::optimized::gpu {
 
@@ -14,11 +14,12 @@ struct alignas(16) FactorOffsets {
 inline constexpr int kIsReal = kMaxWindows;
 
 template <class Gpu>
-ASSAY_DEVICE void note_entry(Gpu& gpu, const Table& table, int entry, const Walk& walk, Index index,
-                             Spot spot) {
-  const Word real = locate(walk, index, spot) > 0 ? 1 : 0;
-  gpu.store(table.offsets(entry), FactorOffsets{spot.a, spot.b});
-  gpu.store(table.coordinates(entry), Words{{spot.at[0], spot.at[1], spot.at[2], real}});
+ASSAY_DEVICE void note_entry(Gpu& gpu, const Table& table, int entry, const MultiIndex& indices,
+                             Index index, Position position) {
+  const Word real = locate(indices, index, position) > 0 ? 1 : 0;
+  gpu.store(table.offsets(entry), FactorOffsets{position.a, position.b});
+  gpu.store(table.coordinates(entry),
+            Words{{position.at[0], position.at[1], position.at[2], real}});
 }
 
 template <class Gpu>
@@ -28,19 +29,19 @@ ASSAY_DEVICE Index offset_in(Gpu& gpu, const Table& table, int entry, int side) 
 
 // Element e of chunk c has entry e * chunks + c, since lanes differ in c.
 template <class Gpu>
-ASSAY_DEVICE_LARGE void note_depths(Gpu& gpu, const Table& table, const Walk& walk, Index begin,
-                                    int chunks, int element_bytes, int threads) {
+ASSAY_DEVICE_LARGE void note_depths(Gpu& gpu, const Table& table, const MultiIndex& indices,
+                                    Index begin, int chunks, int element_bytes, int threads) {
   const int in_chunk = kChunkBytes / element_bytes;
   ASSAY_ROLLED
-  for (int entry = afresh(gpu.thread()); entry < chunks * in_chunk; entry += threads) {
-    note_entry(gpu, table, entry, walk, begin + entry % chunks * in_chunk + entry / chunks, {});
+  for (int entry = opaque(gpu.thread()); entry < chunks * in_chunk; entry += threads) {
+    note_entry(gpu, table, entry, indices, begin + entry % chunks * in_chunk + entry / chunks, {});
   }
 }
 
 // The last coordinate in each window. Only `a` has windows, so for b any coordinate passes.
 ASSAY_DEVICE Words limits_of(const Part& part, int side) {
   if (side == 1) return {{~0U, ~0U, ~0U}};
-  return {{afresh(part.last[0]), afresh(part.last[1]), afresh(part.last[2])}};
+  return {{opaque(part.last[0]), opaque(part.last[1]), opaque(part.last[2])}};
 }
 
 ASSAY_DEVICE bool exists(const Words& line, const Words& depth, const Words& limits) {

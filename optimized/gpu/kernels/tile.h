@@ -17,7 +17,7 @@ class TileKernel {
     Sums sums = {};
     const Word terms = add_products(gpu, job, assignment_of(job, gpu.block()), sums);
     gpu.barrier();  // The panels are about to be overwritten.
-    store_sums(gpu, afresh(job), assignment_of(afresh(job), gpu.block()), sums, terms);
+    store_sums(gpu, opaque(job), assignment_of(opaque(job), gpu.block()), sums, terms);
   }
 
  private:
@@ -57,7 +57,7 @@ class TileKernel {
     const bool looks_up = a.way() != Fetch::dense || b.way() != Fetch::dense;
     note_lines(gpu, part, place, kMemory, kThreads);
 
-    Word terms = afresh(Word{0});
+    Word terms = opaque(Word{0});
     int buffer = 1;
     ASSAY_ROLLED
     for (Index depth = work.depth_begin - kDepth;; depth += kDepth, buffer ^= 1) {
@@ -67,7 +67,7 @@ class TileKernel {
         b.begin(gpu, part, kMemory, buffer, depth, work.depth_end);
         ASSAY_ROLLED
         for (int side = a.in_chunks() ? 1 : 0; side < (b.in_chunks() ? 1 : 2); ++side) {
-          gather(gpu, afresh(job), part,
+          gather(gpu, opaque(job), part,
                  {side, (side == 0 ? a.way() : b.way()) == Fetch::across, kMemory.panel(buffer),
                   side * kRows, side == 0 ? kRows : kColumns, kChunks, kMemory.lines(),
                   kMemory.depths(buffer), kThreads},
@@ -80,8 +80,8 @@ class TileKernel {
       }
       if (depth > work.depth_begin) {
         if (has_outputs) multiply(gpu, job, kMemory.panel(buffer ^ 1), sums);
-        if (kKind == AtomKind::s8 && needs_line_sums(afresh(job))) {
-          add_line_sums(gpu, afresh(job), kMemory, buffer ^ 1, kThreads);
+        if (kKind == AtomKind::s8 && needs_line_sums(opaque(job))) {
+          add_line_sums(gpu, opaque(job), kMemory, buffer ^ 1, kThreads);
         }
         terms += kDepth;
       }
@@ -153,7 +153,7 @@ class TileKernel {
   template <class Gpu>
   static ASSAY_DEVICE void share_sums(Gpu& gpu, const Sums& sums, bool quads_down) {
     constexpr TileMemory kMemory = memory();
-    const int lane = afresh(gpu.thread() % kWaveSize);
+    const int lane = opaque(gpu.thread() % kWaveSize);
     ASSAY_UNROLLED
     for (int atom = 0; atom < kAtomsDown * kAtomsAcross; ++atom) {
       const int i = atom / kAtomsAcross, j = atom % kAtomsAcross;

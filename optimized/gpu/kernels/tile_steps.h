@@ -22,8 +22,8 @@ ASSAY_DEVICE TilePlace place_of(const Assignment& work, const Tile& tile) {
           Index{within / height} * tile.columns};
 }
 
-ASSAY_DEVICE Spot batch_origin(const Part& part, Index batch) {
-  Spot origin = part.origin;
+ASSAY_DEVICE Position batch_origin(const Part& part, Index batch) {
+  Position origin = part.origin;
   locate(part.batch, batch, origin);
   return origin;
 }
@@ -31,9 +31,9 @@ ASSAY_DEVICE Spot batch_origin(const Part& part, Index batch) {
 template <class Gpu>
 ASSAY_DEVICE_LARGE void note_lines(Gpu& gpu, const Part& part, const TilePlace& place,
                                    const TileMemory& memory, int threads) {
-  const Spot origin = batch_origin(part, place.batch);
+  const Position origin = batch_origin(part, place.batch);
   ASSAY_ROLLED
-  for (int line = afresh(gpu.thread()); line < memory.tile.lines(); line += threads) {
+  for (int line = opaque(gpu.thread()); line < memory.tile.lines(); line += threads) {
     const int column = line - memory.tile.rows;
     note_entry(gpu, memory.lines(), line, column < 0 ? part.row : part.column,
                column < 0 ? place.row + line : place.column + column, origin);
@@ -52,7 +52,7 @@ template <class Gpu>
 ASSAY_DEVICE_LARGE void add_line_sums(Gpu& gpu, const Job& job, const TileMemory& memory,
                                       int buffer, int threads) {
   ASSAY_ROLLED
-  for (int line = afresh(gpu.thread()); line < memory.tile.lines(); line += threads) {
+  for (int line = opaque(gpu.thread()); line < memory.tile.lines(); line += threads) {
     const Word to_unsigned = job.sources[line < memory.tile.rows ? 0 : 1].flip ^ 0x80808080U;
     Word halves = 0;
     ASSAY_ROLLED
@@ -83,17 +83,17 @@ ASSAY_DEVICE_LARGE void note_outputs(Gpu& gpu, const Job& job, const Assignment&
                                      const TileMemory& memory, int threads) {
   const Part& part = *work.part;
   const TilePlace place = place_of(work, memory.tile);
-  Spot origin = batch_origin(part, place.batch);
-  origin.out += work.split * job.finish.split_stride;
+  Position origin = batch_origin(part, place.batch);
+  origin.out += work.split * job.output.split_stride;
   ASSAY_ROLLED
-  for (int line = afresh(gpu.thread()); line < memory.tile.lines(); line += threads) {
+  for (int line = opaque(gpu.thread()); line < memory.tile.lines(); line += threads) {
     const int column = line - memory.tile.rows;
-    Spot spot;
-    advance(spot, origin, column < 0 ? 1 : 0);
+    Position position;
+    advance(position, origin, column < 0 ? 1 : 0);
     const int real = locate(column < 0 ? part.row : part.column,
-                            column < 0 ? place.row + line : place.column + column, spot);
-    gpu.store(memory.outputs().offsets(line), OutputOffsets{spot.out, spot.full});
-    gpu.store(memory.outputs().coordinates(line), OutputChannel{spot.channel, real});
+                            column < 0 ? place.row + line : place.column + column, position);
+    gpu.store(memory.outputs().offsets(line), OutputOffsets{position.out, position.full});
+    gpu.store(memory.outputs().coordinates(line), OutputChannel{position.channel, real});
   }
 }
 
@@ -148,11 +148,11 @@ ASSAY_DEVICE_LARGE void finish_rows(Gpu& gpu, const Job& job, const Part& part,
     outputs.count = static_cast<int>(down ? row_channel.real : column_channel.real);
 
     auto sums = gpu.template load<Words>(sum_offset(memory, down, row, column));
-    if (memory.element_bytes == 1 && needs_line_sums(afresh(job))) {
-      take_off_zero_points(gpu, afresh(job), outputs, memory.line_sum(row_line),
+    if (memory.element_bytes == 1 && needs_line_sums(opaque(job))) {
+      take_off_zero_points(gpu, opaque(job), outputs, memory.line_sum(row_line),
                            memory.line_sum(column_line), down, terms, sums);
     }
-    finish_quad(gpu, afresh(job), outputs, sums);
+    finish_quad(gpu, opaque(job), outputs, sums);
   }
 }
 

@@ -24,7 +24,7 @@ std::string architecture_name(const hipDeviceProp_t& properties) {
 #endif
 }
 
-Machine describe_current_device() {
+DeviceInfo describe_current_device() {
   int number = 0;
   hipDeviceProp_t properties{};
   require(hipGetDevice(&number), "find a GPU");
@@ -37,27 +37,27 @@ Machine describe_current_device() {
     throw std::runtime_error("the GPU is a " + found + ", and the kernels were built for" + built +
                              "only; configure with -D" ASSAY_GPU_OPTION "=" + found);
   }
-  Machine machine{.name = properties.name, .compute_units = properties.multiProcessorCount};
+  DeviceInfo device{.name = properties.name, .compute_units = properties.multiProcessorCount};
   for (const Architecture architecture : kArchitectures) {
-    if (name(architecture) == found) machine.architecture = architecture;
+    if (name(architecture) == found) device.architecture = architecture;
   }
-  return machine;
+  return device;
 }
 
 class RuntimeDevice final : public Device {
  public:
   // On NVIDIA, a kernel must ask for shared memory past 48 KiB.
   RuntimeDevice() {
-    if (machine_.architecture != Architecture::sm_90) return;
+    if (device_info_.architecture != Architecture::sm_90) return;
     for (int kernel = 0; kernel < kKernels; ++kernel) {
-      if (!is_built(machine_.architecture, kernel)) continue;
+      if (!is_built(device_info_.architecture, kernel)) continue;
       require(hipFuncSetAttribute(device_kernel(kernel), hipFuncAttributeMaxDynamicSharedMemorySize,
-                                  shared_bytes_of(machine_.architecture, kernel)),
+                                  shared_bytes_of(device_info_.architecture, kernel)),
               "load the kernels");
     }
   }
 
-  const Machine& machine() const override { return machine_; }
+  const DeviceInfo& info() const override { return device_info_; }
 
   std::shared_ptr<std::byte> upload(std::span<const std::byte> bytes) const override {
     if (bytes.empty()) return nullptr;
@@ -74,14 +74,14 @@ class RuntimeDevice final : public Device {
   void launch(int kernel, Index blocks, const Job& job, Stream stream) const override {
     void* arguments[] = {const_cast<Job*>(&job)};
     require(hipLaunchKernel(device_kernel(kernel), dim3(blocks),
-                            dim3(threads_of(machine_.architecture, kernel)), arguments,
-                            shared_bytes_of(machine_.architecture, kernel),
+                            dim3(threads_of(device_info_.architecture, kernel)), arguments,
+                            shared_bytes_of(device_info_.architecture, kernel),
                             static_cast<hipStream_t>(stream)),
             "launch a kernel");
   }
 
  private:
-  Machine machine_ = describe_current_device();
+  DeviceInfo device_info_ = describe_current_device();
 };
 
 }  // namespace

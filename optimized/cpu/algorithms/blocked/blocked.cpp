@@ -27,7 +27,7 @@ class BlockedPlan final : public Plan {
     for (const Contraction& contraction : stage.contractions) {
       auto nest = arrange(stage, contraction, blocking.arrangement(machine.isa, pattern));
       if (!nest) throw ScheduleError("this problem and ISA do not have that swap or that recipe");
-      info_.instruction = nest->multiply().name;
+      info_.instruction = nest->recipe().name;
       if (!is_feasible(*nest, blocking)) throw ScheduleError("its tiles or blocks are too large");
       nests_.emplace_back(std::move(*nest), stage.epilogue, blocking, library_, layouts);
       info_.packed_layout += nests_.back().panels().layout();
@@ -81,7 +81,7 @@ class BlockedPlan final : public Plan {
 template <Pattern kPattern>
 constexpr Algorithm blocked_algorithm() {
   return {.name = algorithm_name(kPattern),
-          .needs = Feature::avx2,
+          .generates_code = true,
           .propose =
               [](const Stage& stage, const Machine& machine) {
                 std::vector<Candidate> candidates;

@@ -17,28 +17,28 @@ constexpr double kForkCycles = 4000;
 // The cycles that an event adds, beyond what the core hides behind other work. They are a
 // non-negative least-squares fit, held near first estimates, to the times of some 23,000 random
 // blockings of 490 random layers on an AMD Zen 3. Contention was too rare there to fit, and is set;
-// so is the palette. Wider ISAs use the same prices.
+// so is a matrix unit's set-up. Wider ISAs use the same prices.
 constexpr std::pair<Event, double> kPrices[] = {
     {Event::fused_cycle, 0.967},     {Event::integer_cycle, 1.17},
-    {Event::crossed_cycle, 1.1},     {Event::step, 0.0696},
+    {Event::variant_cycle, 1.1},     {Event::step, 0.0696},
     {Event::shared_load, 0.00494},   {Event::grouped_load, 0.292},
     {Event::widening, 0.0853},       {Event::tile, 9.4},
     {Event::tile_row, 0.839},        {Event::looped_segment, 1.06},
     {Event::single_step, 0.123},     {Event::fixed_segment, 0.83},
     {Event::lane_sum, 1.12},         {Event::call, 13.1},
-    {Event::near_a_byte, 0.00469},   {Event::near_b_byte, 0.00198},
+    {Event::l2_a_byte, 0.00469},     {Event::l2_b_byte, 0.00198},
     {Event::strided_a_line, 0.409},  {Event::strided_b_line, 0.117},
     {Event::aliased_line, 0.393},    {Event::partial_sum, 1.16},
-    {Event::far_byte, 0.0116},       {Event::demanded_byte, 0.00624},
-    {Event::memory_byte, 0.0611},    {Event::hurried_byte, 0.00687},
+    {Event::l3_byte, 0.0116},        {Event::demand_miss_byte, 0.00624},
+    {Event::memory_byte, 0.0611},    {Event::bandwidth_bound_byte, 0.00687},
     {Event::spilled_byte, 0.00275},  {Event::spilled_sum, 0.0338},
-    {Event::interleaved_run, 8.41},  {Event::unforeseen_line, 0.371},
+    {Event::interleaved_run, 8.41},  {Event::unprefetched_line, 0.371},
     {Event::output_run, 0.72},       {Event::contended_run, 100},
     {Event::copied_vector, 2.13},    {Event::transposed_vector, 2.64},
     {Event::gathered_element, 1.61}, {Event::copy_call, 13.5},
-    {Event::finish_cycle, 0.881},    {Event::transposed_output, 0.774},
+    {Event::epilogue_cycle, 0.881},  {Event::transposed_output, 0.774},
     {Event::split_output, 0.543},    {Event::pass, 444},
-    {Event::table_entry, 0.937},     {Event::palette, 200},
+    {Event::table_entry, 0.937},     {Event::setup, 200},
 };
 static_assert(std::size(kPrices) == static_cast<std::size_t>(Event::kinds));
 

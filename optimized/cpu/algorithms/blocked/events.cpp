@@ -8,8 +8,7 @@
 namespace assay::optimized {
 namespace {
 
-constexpr double kMultiplyLatency = 4, kAmxLatency = 52;
-constexpr double kFarBytesPerCycle = 8;
+constexpr double kL3BytesPerCycle = 8;
 constexpr double kShortRunBytes = 256;
 constexpr Index kLongRunBytes = 4096, kFewestRuns = 4;
 constexpr double kContendedCycles = 300;  // For a line to move between cores; longer work hides it.
@@ -51,7 +50,7 @@ class Counter {
       regions_ *= std::min(real(tiling.rows.block[window.row]), 1 + real(taps - 1) / real(blocks));
       reached_ *= reached_share(nest, window);
     }
-    const bool by_line = tiling.sliding_steps > 0 || uses_tiles(nest.recipe());
+    const bool by_line = tiling.sliding_steps > 0 || nest.recipe().rows_by_pitch;
     const double lines = by_line ? rows_ / real(tiling.rows.block[tiling.rows.rank - 1]) : 0;
     tiles_ =
         std::min(rows_, std::ceil(rows_ / real(tiling.tile_rows)) + (regions_ + lines - 1) / 2);
@@ -60,11 +59,11 @@ class Counter {
   Events count(const Epilogue& epilogue) {
     count_kernel();
     if (!nest_.empty_sum()) {
-      count_near_traffic();
+      count_l2_traffic();
       count_a();
       count_b();
-      events_[Event::hurried_byte] =
-          std::max(0.0, events_[Event::far_byte] - kFarBytesPerCycle * busy_cycles_);
+      events_[Event::bandwidth_bound_byte] =
+          std::max(0.0, events_[Event::l3_byte] - kL3BytesPerCycle * busy_cycles_);
     }
     events_[Event::pass] = 1;
     if (!nest_.windows.empty() && tiling_.rows.blocks() * tiling_.depth.blocks() > 1) {
@@ -81,12 +80,12 @@ class Counter {
 
   void count_kernel() {
     const Index inner = tiling_.inner_block(),
-                single = round_up(inner, tiling_.depth_unit) / depth_per_lane(nest_.recipe());
+                single = round_up(inner, tiling_.depth_unit) / nest_.recipe().depth_per_lane();
     const Index whole = along_depth() ? single / nest_.lanes() : single,
                 odd = along_depth() ? single % nest_.lanes() : 0;
     const double segments = depth_ * reached_ / real(inner), height = rows_ / tiles_,
                  calls = tiles_ * panels_;
-    steps_ = segments * real(whole + odd + (tiling_.crossed ? 1 : 0));
+    steps_ = segments * real(whole + odd + (tiling_.variant != nullptr ? 1 : 0));
     const auto across = [&](Index columns) {
       return real(along_depth() ? columns : ceil_div(columns, nest_.lanes()));
     };
@@ -94,16 +93,16 @@ class Counter {
                 rest = nest_.column.extent % tiling_.panel;
     const double vectors =
         (real(full) * across(tiling_.panel) + across(rest)) / real(tiling_.column_blocks);
-    const double step = real(full) * step_cycles(nest_, height, across(tiling_.panel)) +
-                        (rest > 0 ? step_cycles(nest_, height, across(rest)) : 0);
+    const double step = real(full) * step_cycles(nest_.recipe(), height, across(tiling_.panel)) +
+                        (rest > 0 ? step_cycles(nest_.recipe(), height, across(rest)) : 0);
     busy_cycles_ = tiles_ * steps_ * step / real(tiling_.column_blocks);
     if (passes_ > 1)
       events_[Event::partial_sum] = rows_ * (along_depth() ? panels_ : vectors) * (1 - 1 / passes_);
-    if (multiplies_bytes(nest_.recipe())) count_compensation(segments, vectors);
-    if (uses_tiles(nest_.recipe())) return count_amx(segments, vectors);
-    events_[tiling_.crossed                ? Event::crossed_cycle
-            : nest_.multiply().accumulates ? Event::fused_cycle
-                                           : Event::integer_cycle] += busy_cycles_;
+    if (nest_.recipe().multiplies_bytes()) count_compensation(segments, vectors);
+    if (nest_.recipe().most_steps > 1) return count_matrix_unit(segments, vectors);
+    events_[tiling_.variant != nullptr   ? Event::variant_cycle
+            : nest_.recipe().accumulates ? Event::fused_cycle
+                                         : Event::integer_cycle] += busy_cycles_;
 
     const bool slides = tiling_.sliding_steps > 0;
     const double shared =
@@ -120,7 +119,7 @@ class Counter {
     } else {
       events_[Event::shared_load] = rows_ * panels_ * steps_;
     }
-    if (!keeps_narrow(nest_.recipe())) {
+    if (!nest_.recipe().keeps_narrow()) {
       const double widened = nest_.group_width > 0 ? 2 * a_loads : 4 * rows_ * panels_ * steps_;
       events_[Event::widening] = (size_of(tiling_.a_type) < 4 ? widened : 0) +
                                  (size_of(tiling_.b_type) < 4 ? tiles_ * vectors * steps_ : 0);
@@ -143,19 +142,19 @@ class Counter {
   }
 
   // Here the steps were counted as if an instruction took one.
-  void count_amx(double segments, double vectors) {
-    busy_cycles_ /= real(tiling_.depth_unit / depth_per_lane(nest_.recipe()));
+  void count_matrix_unit(double segments, double vectors) {
+    busy_cycles_ /= real(tiling_.depth_unit / nest_.recipe().depth_per_lane());
     events_[Event::fused_cycle] += busy_cycles_;
     events_[Event::looped_segment] = tiles_ * panels_ * segments;
     events_[Event::partial_sum] += rows_ * vectors;
     events_[Event::tile] = 4 * tiles_ * panels_;
-    events_[Event::palette] = tiling_.holds_b && nest_.rows.size() == 1 ? panels_
-                              : tiling_.holds_b                         ? tiles_ * panels_
-                                                                        : tiles_;
+    events_[Event::setup] = tiling_.holds_b && nest_.rows.size() == 1 ? panels_
+                            : tiling_.holds_b                         ? tiles_ * panels_
+                                                                      : tiles_;
   }
 
   // The held operand stays in L1 if it fits there beside the one that streams past.
-  void count_near_traffic() {
+  void count_l2_traffic() {
     const Index a_stride =
         tiling_.stages_a ? staged_step() : std::abs(nest_.inner().stride.a) * size_of(nest_.a.type);
     const Index b_stride =
@@ -168,7 +167,7 @@ class Counter {
         a_strided ? kCacheLine + 4 * height * groups_in(width)
                   : height * real(along_depth() ? 4 * nest_.lanes() : 4) * groups_in(width);
     const double b_step = width *
-                          real(tiling_.packs_b && nest_.recipe() == Recipe::s16_pairs
+                          real(tiling_.packs_b && nest_.recipe().lane == Lane::s16_pairs
                                    ? std::min<Index>(2, size_of(tiling_.b_type))
                                    : size_of(tiling_.b_type)) *
                           step_depth;
@@ -184,9 +183,9 @@ class Counter {
     const auto aliasing = [&](Index stride) {
       return overflow(steps_ * real(std::min(stride & -stride, kL1WayBytes)), machine_.l1_bytes);
     };
-    events_[a_strided ? Event::strided_a_line : Event::near_a_byte] =
+    events_[a_strided ? Event::strided_a_line : Event::l2_a_byte] =
         all_steps * a_again * a_step / (a_strided ? kCacheLine : 1);
-    events_[b_strided ? Event::strided_b_line : Event::near_b_byte] =
+    events_[b_strided ? Event::strided_b_line : Event::l2_b_byte] =
         all_steps * b_again * b_step / (b_strided ? kCacheLine : 1);
     events_[Event::aliased_line] =
         all_steps * ((a_strided && a_stride % (2 * kCacheLine) == 0 ? aliasing(a_stride) : 0) +
@@ -200,7 +199,7 @@ class Counter {
           tiles_ * panels_ * lines *
           overflow(lines * real(std::min(position & -position, kL1WayBytes)), machine_.l1_bytes);
     }
-    unforeseen_ = {(a_strided || nest_.group_width > 0) && !tiling_.stages_a, b_strided};
+    strides_in_place_ = {(a_strided || nest_.group_width > 0) && !tiling_.stages_a, b_strided};
   }
 
   double groups_in(double columns) const {
@@ -269,13 +268,13 @@ class Counter {
                          (1 - kept * (1 - 1 / sharers(side)));
     const bool by_panel = side == kB && fetches_by_panel(nest_, tiling_);
     const bool prefetched = run >= bytes && (bytes <= kMostPrefetchedBytes || by_panel);
-    events_[Event::far_byte] += bytes * share;
-    if (!prefetched) events_[Event::demanded_byte] += bytes * share;
+    events_[Event::l3_byte] += bytes * share;
+    if (!prefetched) events_[Event::demand_miss_byte] += bytes * share;
     events_[Event::memory_byte] += bytes * share * exposure(side, prefetched) *
                                    overflow(tensor_bytes, kL2sInLastCache * machine_.l2_bytes);
     const bool in_place = side == kA ? !tiling_.stages_a : !tiling_.packs_b;
-    if ((unforeseen_[side] || (in_place && run < kShortRunBytes)) && !prefetched)
-      events_[Event::unforeseen_line] += share * bytes / kCacheLine;
+    if ((strides_in_place_[side] || (in_place && run < kShortRunBytes)) && !prefetched)
+      events_[Event::unprefetched_line] += share * bytes / kCacheLine;
     const bool groups_interleave =
         side == kA && !nest_.batch.empty() && nest_.batch.back().stride.a == nest_.inner().extent;
     if (groups_interleave && run < bytes)
@@ -310,7 +309,7 @@ class Counter {
                 tiling_.stages_a ? elements * real(footprint_.element_bytes) : bytes,
                 nest_.group_width > 0 ? 1 : panels_);
     if (!tiling_.stages_a) return;
-    if (tiling_.crossed)
+    if (tiling_.variant != nullptr)
       events_[Event::copied_vector] += elements / sharers(kA) * (0.05 + 1 / real(lanes.block));
     const Index flat_lanes = lanes.block * footprint_.dimensions[1].block;
     count_copy(elements / sharers(kA), nest_.a.type, footprint_.flat ? 1 : lanes.source,
@@ -341,7 +340,7 @@ class Counter {
     const double outputs = rows_ * columns_, mine = outputs / real(tiling_.splits);
     const bool transposed = nest_.finishes_along_rows();
     const double lanes = std::min(real(nest_.lanes()), transposed ? rows_ : columns_ / panels_);
-    events_[Event::finish_cycle] = mine / lanes * finish_cycles(epilogue);
+    events_[Event::epilogue_cycle] = mine / lanes * epilogue_cycles(epilogue);
     if (transposed) events_[Event::transposed_output] = mine;
     if ((transposed ? nest_.rows.back() : nest_.column).stride.out > 1)
       events_[Event::gathered_element] += mine;
@@ -370,20 +369,13 @@ class Counter {
   const Footprint footprint_ = footprint_of(nest_, tiling_);
   double rows_ = 1, columns_ = 1, depth_ = 1, panels_ = 1, tiles_ = 1, steps_ = 0;
   double passes_ = 1, regions_ = 1, reached_ = 1, busy_cycles_ = 0;
-  std::array<bool, 2> unforeseen_{};  // The kernel itself strides through the tensor.
+  std::array<bool, 2> strides_in_place_{};  // The kernel itself strides through the tensor.
   Events events_;
 };
 
 }  // namespace
 
-double step_cycles(const Nest& nest, double rows, double across) {
-  if (uses_tiles(nest.recipe()))
-    return std::max(std::max(rows, real(kAmxSide)) * across, kAmxLatency);
-  const double latency = nest.multiply().accumulates ? kMultiplyLatency : 1;
-  return std::max({rows * across / 2, (rows + across) / 2, latency});
-}
-
-double finish_cycles(const Epilogue& epilogue) {
+double epilogue_cycles(const Epilogue& epilogue) {
   return 0.5 * real(std::ssize(epilogue.steps)) + (size_of(epilogue.out.type) == 4 ? 1 : 2);
 }
 

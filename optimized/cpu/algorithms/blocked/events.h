@@ -13,7 +13,7 @@ enum class Event {
   // The microkernel.
   fused_cycle,    // Of the main loop at best: bound by multipliers, loads or latency.
   integer_cycle,  // The same where multiplying and adding are two instructions.
-  crossed_cycle,  // And for those with half the multiplies.
+  variant_cycle,  // And for a recipe's variant.
   step,
   shared_load,   // Of A, for all of a row's lanes.
   grouped_load,  // Of A, where lanes have elements of their own.
@@ -25,34 +25,33 @@ enum class Event {
   fixed_segment,
   lane_sum,  // Of one accumulator, along depth.
   call,
-  palette,  // Loaded and released, in a call of an AMX kernel.
+  setup,  // Of a matrix unit, in each call.
   // Between L2 and L1.
-  near_a_byte,
-  near_b_byte,
+  l2_a_byte,
+  l2_b_byte,
   strided_a_line,
   strided_b_line,
   aliased_line,  // Strided so that it shares few sets of L1 with its neighbours.
   partial_sum,   // A vector stored and loaded again between passes.
   // From beyond L2.
-  far_byte,
-  demanded_byte,  // Such a byte that no stream prefetches.
-  memory_byte,    // And that comes from a tensor too large for any cache.
-  hurried_byte,   // Needed faster than the far caches can deliver.
-  spilled_byte,   // Read again, after a block too large for L2 pushed it out.
+  l3_byte,
+  demand_miss_byte,      // Such a byte that no stream prefetches.
+  memory_byte,           // And that comes from a tensor too large for any cache.
+  bandwidth_bound_byte,  // Needed faster than the outer caches can deliver.
+  spilled_byte,          // Read again, after a block too large for L2 pushed it out.
   spilled_sum,
-  interleaved_run,  // One group's channels, among those of groups that other tasks take.
-  unforeseen_line,  // Met by a kernel that strides through a tensor in place.
-  output_run,       // The start of a short run of addresses.
-
-  contended_run,  // Of the output, next to another thread's: their prefetchers steal from each
-                  // other.
+  interleaved_run,    // One group's channels, among those of groups that other tasks take.
+  unprefetched_line,  // Met by a kernel that strides through a tensor in place.
+  output_run,         // The start of a short run of addresses.
+  contended_run,      // Of the output, next to another thread's: their prefetchers steal from each
+                      // other.
   // Copies.
   copied_vector,
   transposed_vector,
   gathered_element,
   copy_call,
   // The epilogue.
-  finish_cycle,
+  epilogue_cycle,
   transposed_output,
   split_output,
   // Bookkeeping.
@@ -71,12 +70,8 @@ struct Events {
 Events count_events(const Nest& nest, const Tiling& tiling, const Epilogue& epilogue,
                     const Machine& machine);
 
-// The least cycles for one step of a tile that is `across` vectors wide; on AMX, for all the steps
-// that one instruction takes.
-double step_cycles(const Nest& nest, double rows, double across);
-
 // Cycles to apply the epilogue to one vector and store it.
-double finish_cycles(const Epilogue& epilogue);
+double epilogue_cycles(const Epilogue& epilogue);
 
 inline double real(Index number) { return static_cast<double>(number); }
 

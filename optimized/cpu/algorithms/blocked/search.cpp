@@ -6,7 +6,6 @@
 
 #include "optimized/cpu/algorithms/blocked/cost.h"
 #include "optimized/cpu/machine/parallel.h"
-#include "optimized/cpu/packing/cross_terms.h"
 
 namespace assay::optimized {
 namespace {
@@ -56,7 +55,7 @@ class Search {
       // over.
       if (nest.group_width > 0 && across > (total_extent(nest.rows) > kFewRows ? 2 : 4)) break;
       const Index columns = along_depth ? across : across * nest.lanes();
-      Index rows = uses_tiles(nest.recipe()) ? kMaxAmxRows : kMaxTileRows;
+      Index rows = nest.recipe().most_rows;
       while (rows > 0 && !tile_fits(nest, rows, columns)) --rows;
       if (rows > 0 && (tiles_.empty() || tiles_.back().second < nest.column.extent))
         tiles_.emplace_back(rows, columns);
@@ -64,7 +63,10 @@ class Search {
     // A wider sliding window needs more registers for its steps.
     if (nest.group_width == 1)
       tiles_.insert(tiles_.end(), {{5, 2 * nest.lanes()}, {4, 2 * nest.lanes()}});
-    if (may_cross(nest)) tiles_.emplace_back(kCrossedRows, kCrossedPanel);
+    if (const Variant* variant = nest.variant()) {
+      variant_tile_ = {variant->most_rows, variant->panel};
+      tiles_.push_back(variant_tile_);
+    }
     // The smallest blocks are always feasible.
     best_ = priced({.recipe = usual.recipe,
                     .swap = usual.swap,
@@ -145,8 +147,7 @@ class Search {
     for (const auto& tile : tiles_) {
       Blocking blocking = best_.first;
       std::tie(blocking.tile_rows, blocking.tile_columns) = tile;
-      blocking.cross =
-          may_cross(nests_[0]) && tile == std::pair(kCrossedRows, kCrossedPanel) ? 1 : 0;
+      blocking.variant = tile == variant_tile_ ? 1 : 0;
       visit(blocking);
     }
     for (const auto flag :
@@ -164,6 +165,7 @@ class Search {
   const Machine& machine_;
   Dims rows_, columns_, depths_, splits_;
   std::vector<std::pair<Index, Index>> tiles_;
+  std::pair<Index, Index> variant_tile_;
   Priced best_;
 };
 

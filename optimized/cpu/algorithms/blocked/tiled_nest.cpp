@@ -45,9 +45,10 @@ bool columns_run_fastest(const Nest& nest) {
 }
 
 bool has_fixed_steps(const Nest& nest, const Tiling& tiling) {
-  return nest.pattern != Pattern::along_depth && !tiling.crossed && !uses_tiles(nest.recipe()) &&
-         !nest.inner().windowed() && tiling.inner_block() >= nest.inner().extent &&
-         tiling.inner_block() <= kMostFixedSteps * depth_per_lane(nest.recipe());
+  return nest.pattern != Pattern::along_depth && tiling.variant == nullptr &&
+         nest.recipe().most_steps == 1 && !nest.inner().windowed() &&
+         tiling.inner_block() >= nest.inner().extent &&
+         tiling.inner_block() <= kMostFixedSteps * nest.recipe().depth_per_lane();
 }
 
 bool fetches_by_panel(const Nest& nest, const Tiling& tiling) {
@@ -65,9 +66,10 @@ TiledNest::TiledNest(Nest nest, const Epilogue& epilogue, const Blocking& blocki
       regions_(nest_, tiling_, staging_.strides(), panels_.strides(),
                sums_pitch(tiling_.column_block), workspace_) {
   if (tiling_.splits > 1 || nest_.finishes_along_rows()) {
-    finisher_.emplace(nest_, epilogue, tiling_.rows, tiling_.column_block, library, workspace_);
+    separate_epilogue_.emplace(nest_, epilogue, tiling_.rows, tiling_.column_block, library,
+                               workspace_);
   }
-  if (finisher_ || tiling_.depth.blocks() > 1)
+  if (separate_epilogue_ || tiling_.depth.blocks() > 1)
     sums_bytes_ = sums_bytes(tiling_.rows.block_size(), tiling_.column_block);
   sums_ = tiling_.splits > 1 ? layouts.shared.add<std::byte>(tiling_.tasks() * sums_bytes_)
                              : workspace_.add<std::byte>(sums_bytes_);
@@ -77,11 +79,12 @@ TiledNest::TiledNest(Nest nest, const Epilogue& epilogue, const Blocking& blocki
 
 ProductSpec TiledNest::product_spec(bool slides) const {
   const std::size_t inner = nest_.depth.size() - 1;
-  const Index together = depth_per_lane(nest_.recipe()),
+  const Index together = nest_.recipe().depth_per_lane(),
               steps = ceil_div(tiling_.inner_block(), together);
   const bool along_depth = nest_.pattern == Pattern::along_depth;
   const bool fixed = slides || has_fixed_steps(nest_, tiling_);
-  ProductSpec product{.recipe = nest_.recipe(),
+  ProductSpec product{.recipe = &nest_.recipe(),
+                      .variant = tiling_.variant,
                       .pattern = nest_.pattern,
                       .a_type = tiling_.a_type,
                       .b_type = tiling_.b_type,
@@ -91,12 +94,11 @@ ProductSpec TiledNest::product_spec(bool slides) const {
                       .a_group = staging_.strides().column,
                       .b_column = along_depth ? panels_.column_stride() : 0,
                       .b_padded = tiling_.packs_b,
-                      .crossed = tiling_.crossed,
                       .fixed_steps = fixed ? static_cast<int>(steps) : 0,
                       .a_row = slides ? staging_.strides().rows[nest_.rows.size() - 1] : 0};
-  if (uses_tiles(nest_.recipe()))
-    product.tile_steps = static_cast<int>(tiling_.depth_unit / together);
-  if (multiplies_bytes(nest_.recipe())) {
+  if (nest_.recipe().most_steps > 1)
+    product.instruction_steps = static_cast<int>(tiling_.depth_unit / together);
+  if (nest_.recipe().multiplies_bytes()) {
     product.a_zero = {nest_.a.zero_point};
     product.b_zero = {nest_.b.zero_point, zero_point_stride(nest_.b, nest_.column),
                       panels_.sign_shift()};
@@ -117,21 +119,21 @@ void TiledNest::make_kernels(const Epilogue& epilogue, KernelLibrary& library) {
       panel.full,
       panel.channel};
   TileSpec spec{.several_passes = tiling_.depth.blocks() > 1};
-  if (!finisher_) {
+  if (!separate_epilogue_) {
     Offsets differs{.out = 1};
     for (const Axis& axis : nest_.rows) {
       differs.full |= axis.stride.full != 0 ? 1 : 0;
       differs.channel |= axis.stride.channel != 0 ? 1 : 0;
     }
-    spec.finish = FinishSpec{epilogue, nest_.column.stride, differs};
+    spec.finish = EpilogueSpec{epilogue, nest_.column.stride, differs};
   }
   const Index widths[] = {nest_.column.extent < tiling_.panel ? 0 : tiling_.panel,
                           nest_.column.extent % tiling_.panel};
   for (int slides = 0; slides <= (tiling_.sliding_steps > 0 ? 1 : 0); ++slides) {
     spec.product = products_[slides] = product_spec(slides != 0);
-    const bool any_height = uses_tiles(nest_.recipe());
+    const bool any_height = nest_.recipe().rows_by_pitch;
     for (int height = 1; height <= (any_height ? 1 : tiling_.tile_rows); ++height) {
-      spec.rows = any_height ? kMaxAmxRows : height;
+      spec.rows = any_height ? static_cast<int>(nest_.recipe().most_rows) : height;
       spec.step =
           tiling_.holds_b ? TileCursor{.rows = spec.rows * Index{sizeof(Row)}} : next_panel_;
       for (const int last : {0, 1}) {
@@ -183,7 +185,7 @@ std::array<int, 2> TiledNest::prefetches(const ProductSpec& product) const {
   const Index rounds = ceil_div(tiling_.rows.block_size(), tiling_.tile_rows) *
                        (tiling_.column_block / tiling_.panel) * tiling_.segments() *
                        rounds_in(product, lanes_of(nest_.arithmetic.isa),
-                                 ceil_div(tiling_.inner_block(), depth_per_lane(nest_.recipe())));
+                                 ceil_div(tiling_.inner_block(), nest_.recipe().depth_per_lane()));
   const Index reuses[] = {nest_.group_width > 0 ? 1 : tiling_.column_blocks, tiling_.rows.blocks()};
   // Whole vectors in order are what the hardware prefetches best: only memory needs help there.
   const Index worth = kPrefetchWorthBytes * (nest_.pattern == Pattern::along_depth ? 32 : 1);
@@ -272,8 +274,8 @@ void TiledNest::run(Index task, const Arguments& arguments, Worker& worker) cons
     aim_streams(task, pass, runs, arguments, call);
     multiply(runs, block.columns.size(), call);
   }
-  if (finisher_ && tiling_.splits == 1)
-    finisher_->finish(block, sums, arguments.tensors, worker.workspace);
+  if (separate_epilogue_ && tiling_.splits == 1)
+    separate_epilogue_->finish(block, sums, arguments.tensors, worker.workspace);
 }
 
 void TiledNest::multiply(std::span<const TileRun> runs, Index columns, TileCall& call) const {
@@ -287,7 +289,7 @@ void TiledNest::multiply(std::span<const TileRun> runs, Index columns, TileCall&
     call.segments_end = run.segments_end;
     call.height = run.height;
     call.row_pitch = run.row_pitch;
-    kernels_[run.slides ? 1 : 0][uses_tiles(nest_.recipe()) ? 1 : run.height]
+    kernels_[run.slides ? 1 : 0][nest_.recipe().rows_by_pitch ? 1 : run.height]
             [panel < whole ? 0 : 1](&call);
   };
 
@@ -312,10 +314,10 @@ void TiledNest::reduce(Index block, const Arguments& arguments, Worker& worker) 
   std::byte* const total = sums_.in(arguments.workspace) + block * sums_bytes_;
   for (Index split = 1; split < tiling_.splits; ++split) {
     const std::byte* const part = total + split * tiling_.output_blocks() * sums_bytes_;
-    (sums_integers(nest_.recipe()) ? add_into<std::uint32_t> : add_into<float>)(total, part,
-                                                                                sums_bytes_);
+    (nest_.recipe().sums_integers() ? add_into<std::uint32_t> : add_into<float>)(total, part,
+                                                                                 sums_bytes_);
   }
-  finisher_->finish(pass_of(block, 0).block, total, arguments.tensors, worker.workspace);
+  separate_epilogue_->finish(pass_of(block, 0).block, total, arguments.tensors, worker.workspace);
 }
 
 }  // namespace assay::optimized

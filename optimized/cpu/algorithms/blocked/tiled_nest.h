@@ -71,14 +71,14 @@ class TiledNest {
   Staging staging_;
   Panels panels_;
   RegionTables regions_;
-  std::optional<Finisher> finisher_;
+  std::optional<SeparateEpilogue> separate_epilogue_;
   Index sums_bytes_ = 0;
   Slice<std::byte> sums_;  // In the shared part of the workspace where sums are split.
   std::array<ProductSpec, 2> products_;  // Without and with sliding.
   TileCursor next_panel_;
 
   // By whether it slides, by height, and by whether its panel is a last, narrow one.
-  // For AMX, the kernel at height 1 takes any.
+  // Where rows go by pitch, the kernel at height 1 takes any.
   std::array<std::array<std::array<TileKernel, 2>, kMaxTileRows + 1>, 2> kernels_{};
 };
 

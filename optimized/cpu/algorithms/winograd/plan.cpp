@@ -26,7 +26,8 @@ class WinogradPlan final : public Plan {
         threads_(machine.threads),
         library_(machine),
         staging_(nest_, tiling_, library_, workspace_),
-        finisher_(nest_, epilogue, tiling_.rows, tiling_.column_block, library_, workspace_),
+        separate_epilogue_(nest_, epilogue, tiling_.rows, tiling_.column_block, library_,
+                           workspace_),
         inputs_(workspace_.add<std::byte>(boxes() * shape.points * shape.input_point_pitch)),
         point_sums_(workspace_.add<std::byte>(shape.points * shape.sums_point_pitch)),
         sums_(workspace_.add<std::byte>(
@@ -34,7 +35,7 @@ class WinogradPlan final : public Plan {
         zeros_(shape.input_bytes) {
     make_kernels();
     library_.seal();
-    info_.instruction = nest.multiply().name;
+    info_.instruction = nest.recipe().name;
     info_.flushes_subnormals = library_.flushes_subnormals();
     info_.packed_bytes = tiling_.batches * tiling_.column_blocks * boxes() * shape.filter_box_bytes;
     info_.workspace_bytes = worker_count(threads_, tiling_.tasks()) * workspace_.bytes();
@@ -72,7 +73,7 @@ class WinogradPlan final : public Plan {
           multiply(block, box, arguments.packed + filter_offset(batch, first, box), workspace);
           transform_outputs(block, box > 0, workspace);
         }
-        finisher_.finish(block, sums_.in(workspace), arguments.tensors, workspace);
+        separate_epilogue_.finish(block, sums_.in(workspace), arguments.tensors, workspace);
       }
     });
   }
@@ -81,7 +82,7 @@ class WinogradPlan final : public Plan {
   Index boxes() const { return tiling_.depth.blocks(); }
   Range channels(Index box) const { return tiling_.depth.box(box)[nest_.depth.size() - 1]; }
   Index steps(Index box) const {
-    return ceil_div(channels(box).size(), depth_per_lane(nest_.recipe()));
+    return ceil_div(channels(box).size(), nest_.recipe().depth_per_lane());
   }
 
   std::byte* inputs(Index box, std::byte* workspace) const {
@@ -91,9 +92,9 @@ class WinogradPlan final : public Plan {
   void make_kernels() {
     const Index step_bytes = tiling_.panel * 4;
     prefetches_ = prefetches_for(kUnroll * step_bytes, ceil_div(shape_.patches, tiling_.tile_rows));
-    const DataType lanes = nest_.recipe() == Recipe::f32 ? DataType::f32 : DataType::s32;
+    const DataType lanes = nest_.recipe().lane == Lane::f32 ? DataType::f32 : DataType::s32;
     TileSpec spec{.columns = static_cast<int>(tiling_.panel),
-                  .product = ProductSpec{.recipe = nest_.recipe(),
+                  .product = ProductSpec{.recipe = &nest_.recipe(),
                                          .a_type = lanes,
                                          .b_type = lanes,
                                          .a_step = 4,
@@ -112,7 +113,7 @@ class WinogradPlan final : public Plan {
                   .to_line = step_bytes};
     if (nest_.b.zero_point) copy.zero_point = {.lane = zero_point_stride(nest_.b, nest_.column)};
     filter_copier_ = Copier(library_, copy, chunk_widths(tiling_.panel, {nest_.column.extent}));
-    const Index together = depth_per_lane(nest_.recipe());
+    const Index together = nest_.recipe().depth_per_lane();
     point_copier_ = Copier(library_,
                            {.from = lanes,
                             .to = lanes,
@@ -135,7 +136,7 @@ class WinogradPlan final : public Plan {
   }
 
   void transform_filters(Index batch, Index column, Index box, const Arguments& arguments) const {
-    const Index together = depth_per_lane(nest_.recipe()), panel = tiling_.panel;
+    const Index together = nest_.recipe().depth_per_lane(), panel = tiling_.panel;
     const Index lanes = shape_.steps * together * panel;
     std::vector<std::int32_t> taps(kTaps * lanes), points(shape_.points * lanes);
     const auto bytes = [](std::int32_t* line) { return reinterpret_cast<std::byte*>(line); };
@@ -261,7 +262,7 @@ class WinogradPlan final : public Plan {
   KernelLibrary library_;
   BufferLayout workspace_;
   Staging staging_;
-  Finisher finisher_;
+  SeparateEpilogue separate_epilogue_;
   Slice<std::byte> inputs_, point_sums_, sums_;
   std::vector<std::byte> zeros_;
   Copier filter_copier_, point_copier_;  // Before and after the transform.

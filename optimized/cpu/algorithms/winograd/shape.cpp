@@ -17,7 +17,7 @@ Index largest_magnitude(const Factor& factor) {
 
 // As many as keep an integer result, with the transform's spare bits, within 32 bits.
 Index channels_in_box(const Nest& nest, const WinogradTransform& transform) {
-  if (nest.recipe() == Recipe::f32) return nest.inner().extent;
+  if (nest.recipe().lane == Lane::f32) return nest.inner().extent;
   const Index largest_sum =
       Index{kWinogradTaps} * kWinogradTaps * largest_magnitude(nest.a) * largest_magnitude(nest.b);
   return ((Index{1} << (31 - transform.spare_bits)) - 1) / largest_sum;
@@ -26,7 +26,7 @@ Index channels_in_box(const Nest& nest, const WinogradTransform& transform) {
 }  // namespace
 
 std::optional<Nest> winograd_nest(const Stage& stage, Isa isa) {
-  if (!runs_natively(Isa::avx2)) return std::nullopt;  // No interpreter runs the transforms.
+  if (!runs_compiled_vectors()) return std::nullopt;  // The transforms are such code.
   if (stage.contractions.size() != 1 || stage.contractions[0].windows.size() != 2)
     return std::nullopt;
   if (!stage.b.constant || (!stage.epilogue.integer_sum && !stage.allows_inexact))
@@ -49,7 +49,7 @@ std::optional<Nest> winograd_nest(const Stage& stage, Isa isa) {
 }
 
 std::optional<WinogradShape> winograd_shape(const Nest& nest, const WinogradChoice& choice) {
-  const bool integers = nest.recipe() == Recipe::s16_pairs;
+  const bool integers = nest.recipe().lane == Lane::s16_pairs;
   if (choice.size != 2 && choice.size != 4) return std::nullopt;
   if (!tile_fits({.arithmetic = nest.arithmetic}, choice.tile_rows, choice.tile_columns))
     return std::nullopt;
@@ -62,7 +62,7 @@ std::optional<WinogradShape> winograd_shape(const Nest& nest, const WinogradChoi
              .columns = choice.columns,
              .depth = channels_in_box(nest, *shape.transform) * kWinogradTaps * kWinogradTaps,
              .stage_a = nest.inner().extent % kTransformLanes != 0 ? 1 : 0});
-  shape.steps = ceil_div(shape.tiling.inner_block(), depth_per_lane(nest.recipe()));
+  shape.steps = ceil_div(shape.tiling.inner_block(), nest.recipe().depth_per_lane());
   std::vector<Axis> patches = nest.rows;
   for (const NestWindow& window : nest.windows)
     patches[window.row].extent = ceil_div(patches[window.row].extent, choice.size);

@@ -1,4 +1,5 @@
-// This file alone is compiled for AVX2, so it must share no inline function with any other.
+// This file alone is compiled for 256-bit vectors, so it must share no inline function with any
+// other.
 #include "optimized/cpu/algorithms/winograd/transforms.h"
 
 namespace assay::optimized {

@@ -13,7 +13,8 @@
 namespace assay::optimized {
 
 inline constexpr int kWinogradTaps = 3, kLargestPatch = 6;
-inline constexpr int kTransformLanes = 8;  // Of 32 bits. The transforms are AVX2 on every ISA.
+inline constexpr int kTransformLanes =
+    8;  // Of 32 bits. The transforms have one width on every ISA.
 
 struct WinogradTransform {
   int outputs;     // m

@@ -26,8 +26,8 @@ double estimate(const Nest& nest, const WinogradShape& shape, const Epilogue& ep
   const double points = real(shape.points), tiles = std::ceil(patches / real(tiling.tile_rows));
   const double vectors = real(tiling.column_block) / kTransformLanes,
                across = real(tiling.panel) / real(nest.lanes());
-  const double step =
-      step_cycles(nest, patches / tiles, across) * (nest.multiply().accumulates ? 1.05 : 1.3);
+  const double step = step_cycles(nest.recipe(), patches / tiles, across) *
+                      (nest.recipe().accumulates ? 1.05 : 1.3);
   const double multiply =
       points * tiles *
       (20 + real(tiling.column_block / tiling.panel) * (real(shape.steps) * step + 20));
@@ -46,7 +46,7 @@ double estimate(const Nest& nest, const WinogradShape& shape, const Epilogue& ep
                        outputs * input_vectors * (tiling.stages_a ? 4 : 2);
   const double output = patches * points * (1 + vectors * per_vector);
   const double finish =
-      outputs * (8 + vectors * (finish_cycles(epilogue) + (nest.finishes_along_rows() ? 5 : 1)));
+      outputs * (8 + vectors * (epilogue_cycles(epilogue) + (nest.finishes_along_rows() ? 5 : 1)));
   const double task = 1000 + finish +
                       boxes * (std::hypot(multiply, filter_bytes * far) + input / real(sharers) +
                                patches * points * input_vectors * spilled + output);
@@ -101,6 +101,6 @@ std::unique_ptr<Plan> build(const Stage& stage, const Machine& machine, const Sc
 
 }  // namespace
 
-const Algorithm kWinograd{kName, Feature::avx2, propose, build};
+const Algorithm kWinograd{kName, true, propose, build};
 
 }  // namespace assay::optimized

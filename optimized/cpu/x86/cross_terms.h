@@ -8,18 +8,10 @@
 // segment.
 #pragma once
 
-#include <cstddef>
-
-#include "problems/tensor/index.h"
+#include "optimized/cpu/target/recipe.h"
 
 namespace assay::optimized {
 
-inline constexpr Index kCrossedPanel = 16, kCrossedRows = 4;  // What the registers hold.
-
-// For `count` segments of A, `pitch` bytes apart. The steps are a multiple of 8.
-void append_cross_terms_of_a(std::byte* first, Index pitch, Index count, Index steps);
-
-// The same for segments of one panel of B.
-void append_cross_terms_of_b(std::byte* first, Index pitch, Index count, Index steps);
+extern const Variant kCrossTerms;
 
 }  // namespace assay::optimized

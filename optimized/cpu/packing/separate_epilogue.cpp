@@ -1,4 +1,4 @@
-#include "optimized/cpu/tiling/finisher.h"
+#include "optimized/cpu/packing/separate_epilogue.h"
 
 #include <algorithm>
 
@@ -18,7 +18,7 @@ bool continues(const Axis& outer, const Axis& inner) {
 
 }  // namespace
 
-struct Finisher::Line {
+struct SeparateEpilogue::Line {
   Offsets at;
   Index sums = 0;
 
@@ -26,8 +26,9 @@ struct Finisher::Line {
   Line operator*(Index n) const { return {at * n, sums * n}; }
 };
 
-Finisher::Finisher(const Nest& nest, const Epilogue& epilogue, const Grid& rows, Index column_block,
-                   KernelLibrary& library, BufferLayout& workspace)
+SeparateEpilogue::SeparateEpilogue(const Nest& nest, const Epilogue& epilogue, const Grid& rows,
+                                   Index column_block, KernelLibrary& library,
+                                   BufferLayout& workspace)
     : nest_(nest),
       pitch_(sums_pitch(column_block)),
       outer_rank_(rows.rank - 1),
@@ -53,15 +54,15 @@ Finisher::Finisher(const Nest& nest, const Epilogue& epilogue, const Grid& rows,
   for (const Index lanes : chunk_widths(kWidest, lengths)) {
     const TileSpec spec{.rows = 1,
                         .columns = static_cast<int>(lanes),
-                        .finish = FinishSpec{epilogue, lane_stride_},
+                        .finish = EpilogueSpec{epilogue, lane_stride_},
                         .step = {0, 0, nest.finishes_along_rows() ? kTransposedPitch : pitch_, 0,
                                  line.out, line.full, line.channel}};
     kernels_.emplace_back(lanes, library.kernel(spec));
   }
 }
 
-void Finisher::finish_lanes(const Line& line, Index lanes, Index lines,
-                            void* const* tensors) const {
+void SeparateEpilogue::finish_lanes(const Line& line, Index lanes, Index lines,
+                                    void* const* tensors) const {
   static constexpr Row kOnlyRow{};
   Index done = 0;
   for (const auto& [width, kernel] : kernels_) {
@@ -77,8 +78,8 @@ void Finisher::finish_lanes(const Line& line, Index lanes, Index lines,
   }
 }
 
-void Finisher::finish(const OutputBlock& block, const std::byte* sums, void* const* tensors,
-                      std::byte* workspace) const {
+void SeparateEpilogue::finish(const OutputBlock& block, const std::byte* sums, void* const* tensors,
+                              std::byte* workspace) const {
   Line first{block.at, address_of(sums)};
   PerAxis<Line> strides{};
   Index run = 1, pitch = pitch_;

@@ -11,7 +11,7 @@
 #include <span>
 #include <vector>
 
-#include "optimized/cpu/jit/kernels.h"
+#include "optimized/cpu/target/target.h"
 
 namespace assay::optimized {
 
@@ -22,7 +22,8 @@ using Vector = Xbyak::Ymm;  // Or a Zmm: the register knows its own width.
 
 inline Xmm low_xmm(const Xmm& vector) { return Xmm(vector.getIdx()); }
 
-// Registers that an emitter may overwrite.
+// Registers that an emitter may overwrite. The epilogue needs them all.
+inline constexpr int kScratchRegisters = 4;
 using Scratch = std::array<Vector, kScratchRegisters>;
 
 // The ordered, quiet predicates of vcmpps, and the modes of vroundps.
@@ -58,13 +59,13 @@ class Assembler : public Xbyak::CodeGenerator {
   Xbyak::Opmask mask(int begin, int end);
 
   void zero(const Xmm& x) { vxorps(low_xmm(x), low_xmm(x), low_xmm(x)); }
-  void both(const Vector& x, const Vector& a, Source b) {
+  void bit_and(const Vector& x, const Vector& a, Source b) {
     wide() ? vpandd(x, a, b) : vpand(x, a, b);
   }
-  void either(const Vector& x, const Vector& a, Source b) {
+  void bit_or(const Vector& x, const Vector& a, Source b) {
     wide() ? vpord(x, a, b) : vpor(x, a, b);
   }
-  void differ(const Vector& x, const Vector& a, Source b) {
+  void bit_xor(const Vector& x, const Vector& a, Source b) {
     wide() ? vpxord(x, a, b) : vpxor(x, a, b);
   }
   void round(const Vector& x, std::uint8_t mode) {

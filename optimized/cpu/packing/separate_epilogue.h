@@ -11,13 +11,6 @@
 
 namespace assay::optimized {
 
-// A task's part of the output.
-struct OutputBlock {
-  Offsets at;  // Of its batch and first column, with every row index 0.
-  Box rows{};
-  Range columns;
-};
-
 // Bytes from one row of a block's sums to the next.
 inline Index sums_pitch(Index column_block) {
   return spread_pitch(round_up(column_block, kFewestLanes) * 4);
@@ -28,10 +21,10 @@ inline Index sums_bytes(Index rows, Index column_block) {
   return round_up(rows * sums_pitch(column_block), kCacheLine) + kCacheLine;
 }
 
-class Finisher {
+class SeparateEpilogue {
  public:
-  Finisher(const Nest& nest, const Epilogue& epilogue, const Grid& rows, Index column_block,
-           KernelLibrary& library, BufferLayout& workspace);
+  SeparateEpilogue(const Nest& nest, const Epilogue& epilogue, const Grid& rows, Index column_block,
+                   KernelLibrary& library, BufferLayout& workspace);
 
   // The sums are dense over the block's box of rows, sums_pitch bytes apart.
   void finish(const OutputBlock& block, const std::byte* sums, void* const* tensors,

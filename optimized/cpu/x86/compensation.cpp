@@ -2,8 +2,8 @@
 //   sum (a - za) (b - zb) = sum a b - za (sum b - n zb) - zb sum a.
 // Packing stores sum b behind each segment. Both sums run over the very segments that the tile
 // multiplied, so a border needs no case of its own. All of it is exact modulo 2^32.
-#include "optimized/cpu/jit/memory.h"
-#include "optimized/cpu/jit/tile.h"
+#include "optimized/cpu/x86/memory.h"
+#include "optimized/cpu/x86/tile.h"
 
 namespace assay::optimized {
 namespace {
@@ -94,8 +94,8 @@ class Compensator {
     c.cmp(count_, lanes);
     c.jl(done);
     load_packed(c, scratch_[1], {address_, 4, lanes}, scratch_[1]);
-    find_multiply(c.isa(), Recipe::byte_quads, spec_.a_type, other)
-        ->emit(c, total, scratch_[1], scratch_[2]);
+    multiply_of(*find_recipe(c.isa(), Tier::dot_products, Lane::byte_quads, spec_.a_type, other))
+        .emit(c, total, scratch_[1], scratch_[2]);
     c.add(address_, lanes * 4);
     c.sub(count_, lanes);
     c.jmp(again);

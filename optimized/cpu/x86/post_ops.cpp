@@ -1,4 +1,4 @@
-#include "optimized/cpu/jit/post_ops.h"
+#include "optimized/cpu/x86/post_ops.h"
 
 #include <cmath>
 #include <initializer_list>

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "optimized/cpu/jit/kernels.h"
+#include "optimized/cpu/target/target.h"
 
 namespace assay::optimized {
 

@@ -1,4 +1,4 @@
-#include "optimized/cpu/jit/assembler.h"
+#include "optimized/cpu/x86/assembler.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,9 +1,13 @@
-#include "optimized/cpu/packing/cross_terms.h"
+#include "optimized/cpu/x86/cross_terms.h"
 
 #include <immintrin.h>
 
 namespace assay::optimized {
+namespace {
 
+constexpr Index kCrossedPanel = 16, kCrossedRows = 4;  // What the registers hold.
+
+// The steps are a multiple of 8.
 [[gnu::target("avx2")]] void append_cross_terms_of_a(std::byte* first, Index pitch, Index count,
                                                      Index steps) {
   for (Index segment = 0; segment < count; ++segment, first += pitch) {
@@ -34,5 +38,15 @@ namespace assay::optimized {
     }
   }
 }
+
+}  // namespace
+
+const Variant kCrossTerms{.name = "crossed",
+                          .most_rows = kCrossedRows,
+                          .panel = kCrossedPanel,
+                          .steps_together = 2,
+                          .a_trailer_bytes = 32,  // A whole vector, to keep lines aligned.
+                          .append_to_a = append_cross_terms_of_a,
+                          .append_to_b = append_cross_terms_of_b};
 
 }  // namespace assay::optimized

@@ -1,7 +1,7 @@
 // Each post-op on a vector of f32.
 #pragma once
 
-#include "optimized/cpu/jit/assembler.h"
+#include "optimized/cpu/x86/assembler.h"
 
 namespace assay::optimized {
 

@@ -1,6 +1,6 @@
 // The frame of a tile kernel: the loop over tiles, and partial sums on their way in and out.
-#include "optimized/cpu/jit/memory.h"
-#include "optimized/cpu/jit/tile.h"
+#include "optimized/cpu/x86/memory.h"
+#include "optimized/cpu/x86/tile.h"
 
 namespace assay::optimized {
 namespace {
@@ -62,18 +62,19 @@ void move_cursor(Assembler& code, std::size_t field, Index step) {
 void emit_ending(Assembler& code, const Tile& tile, const TileSpec& spec) {
   if (spec.product) emit_compensation(code, tile, *spec.product);
   if (!spec.several_passes)
-    return spec.finish ? emit_finish(code, tile, *spec.finish) : store_sums(code, tile);
+    return spec.finish ? emit_epilogue(code, tile, *spec.finish) : store_sums(code, tile);
 
   Xbyak::Label added, keep, done;
   skip_unless(code, offsetof(TileCall, add_sums), added);
   for_each_partial_sum(code, tile, [&](const Vector& sum, const Elements& at) {
     const auto part = code.ptr[at.address];
-    sums_integers(spec.product->recipe) ? code.vpaddd(sum, sum, part) : code.vaddps(sum, sum, part);
+    spec.product->recipe->sums_integers() ? code.vpaddd(sum, sum, part)
+                                          : code.vaddps(sum, sum, part);
   });
   code.L(added);
   if (spec.finish) {
     skip_unless(code, offsetof(TileCall, finish), keep);
-    emit_finish(code, tile, *spec.finish);
+    emit_epilogue(code, tile, *spec.finish);
     code.jmp(done);
   }
   code.L(keep);
@@ -92,7 +93,8 @@ void emit_cursor_step(Assembler& code, const TileCursor& step) {
 
 // Between tiles, every load counts: they queue behind the last tile's, and delay the next.
 void emit_tile_kernel(Assembler& code, const TileSpec& spec) {
-  if (spec.product && uses_tiles(spec.product->recipe)) return emit_amx_kernel(code, spec);
+  if (spec.product && spec.product->recipe->tier == Tier::matrices)
+    return emit_amx_kernel(code, spec);
   const TileCursor& step = spec.step;
   const int pointers = !spec.product ? 0 : spec.product->a_row != 0 ? 1 : spec.rows;
   Xbyak::Label new_rows, same_rows, done;

@@ -1,4 +1,4 @@
-#include "optimized/cpu/jit/memory.h"
+#include "optimized/cpu/x86/memory.h"
 
 namespace assay::optimized {
 namespace {

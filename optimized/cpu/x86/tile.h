@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "optimized/cpu/jit/assembler.h"
+#include "optimized/cpu/x86/recipes.h"
 
 namespace assay::optimized {
 
@@ -44,7 +44,7 @@ inline Xbyak::Address row_field(Assembler& code, const Reg64& table, int row, st
 
 // Only bf16 has values that become subnormal in f32, and its multiplies flush them.
 inline const Multiply& use_multiply(Assembler& code, const ProductSpec& spec) {
-  const Multiply& multiply = *find_multiply(code.isa(), spec.recipe, spec.a_type, spec.b_type);
+  const Multiply& multiply = multiply_of(*spec.recipe);
   code.flushes_subnormals |= multiply.a == DataType::bf16;
   return multiply;
 }
@@ -53,7 +53,7 @@ inline const Multiply& use_multiply(Assembler& code, const ProductSpec& spec) {
 // but rdi and r8 upwards.
 void emit_product(Assembler& code, const Tile& tile, const ProductSpec& spec);
 void emit_compensation(Assembler& code, const Tile& tile, const ProductSpec& spec);
-void emit_finish(Assembler& code, const Tile& tile, const FinishSpec& spec);
+void emit_epilogue(Assembler& code, const Tile& tile, const EpilogueSpec& spec);
 void emit_ending(Assembler& code, const Tile& tile,
                  const TileSpec& spec);                          // All after the product.
 void emit_cursor_step(Assembler& code, const TileCursor& step);  // All of it but `a`.

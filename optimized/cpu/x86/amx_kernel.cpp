@@ -6,7 +6,7 @@
 // from the initial one.
 #include <utility>
 
-#include "optimized/cpu/jit/tile.h"
+#include "optimized/cpu/x86/tile.h"
 
 namespace assay::optimized {
 namespace {
@@ -53,7 +53,7 @@ class AmxEmitter {
     c.sub(c.rsp, kSumsBytes);
     c.and_(c.rsp, -kRowBytes);
     c.mov(height_, call_field(c, offsetof(TileCall, height)));
-    c.lea(c.rax, c.table(palettes(product_.tile_steps)));
+    c.lea(c.rax, c.table(palettes(product_.instruction_steps)));
     c.imul(c.rcx, height_, kPaletteBytes);
     c.ldtilecfg(c.ptr[c.rax + c.rcx - kPaletteBytes]);
 
@@ -124,10 +124,10 @@ class AmxEmitter {
         if (half == 0) c.tileloadd(Tmm(b_tile(vector)), c.ptr[b + b_pitch + vector * kRowBytes]);
         instruction.emit(c, Xmm(sums_tile(half, vector)), Xmm(a_tile(half)), Xmm(b_tile(vector)));
       }
-      c.advance(a[half], product_.tile_steps * product_.a_step);
+      c.advance(a[half], product_.instruction_steps * product_.a_step);
     }
-    c.advance(b, product_.tile_steps * product_.b_step);
-    c.sub(steps, product_.tile_steps);
+    c.advance(b, product_.instruction_steps * product_.b_step);
+    c.sub(steps, product_.instruction_steps);
     c.jg(next_step);
     c.add(segment, sizeof(Segment));
     c.cmp(segment, call_field(c, offsetof(TileCall, segments_end)));

@@ -1,4 +1,4 @@
-#include "optimized/cpu/jit/perf_map.h"
+#include "optimized/cpu/x86/perf_map.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -12,11 +12,8 @@ namespace assay::optimized {
 
 std::string kernel_name(Isa isa, const TileSpec& spec) {
   const auto& product = spec.product;
-  return fmt::format(
-      "assay_{}_{}_{}x{}", name(isa),
-      product ? find_multiply(isa, product->recipe, product->a_type, product->b_type)->name
-              : "finish",
-      spec.rows, spec.columns);
+  return fmt::format("assay_{}_{}_{}x{}", name(isa), product ? product->recipe->name : "finish",
+                     spec.rows, spec.columns);
 }
 
 std::string kernel_name(Isa isa, const CopySpec& spec) {

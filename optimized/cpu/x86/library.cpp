@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "optimized/cpu/jit/assembler.h"
-#include "optimized/cpu/jit/perf_map.h"
+#include "optimized/cpu/x86/assembler.h"
+#include "optimized/cpu/x86/perf_map.h"
 
 namespace assay::optimized {
 namespace {

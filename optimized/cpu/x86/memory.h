@@ -1,7 +1,7 @@
 // Moves elements between memory and 32-bit lanes, touching no byte outside them.
 #pragma once
 
-#include "optimized/cpu/jit/assembler.h"
+#include "optimized/cpu/x86/assembler.h"
 
 namespace assay::optimized {
 

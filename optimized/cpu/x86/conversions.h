@@ -1,7 +1,7 @@
 // One load and one store conversion for each data type.
 #pragma once
 
-#include "optimized/cpu/jit/memory.h"
+#include "optimized/cpu/x86/memory.h"
 
 namespace assay::optimized {
 

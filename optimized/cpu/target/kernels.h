@@ -1,34 +1,26 @@
-// What the generated kernels do and how they are called. Nothing outside this folder sees Xbyak.
+// What the generated kernels do and how they are called, on any target.
 #pragma once
 
 #include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 
-#include "optimized/cpu/jit/recipes.h"
-#include "optimized/cpu/machine/machine.h"
+#include "optimized/cpu/machine/code_host.h"
+#include "optimized/cpu/target/recipe.h"
 #include "optimized/lowering/contraction.h"
 #include "optimized/lowering/epilogue.h"
 
 namespace assay::optimized {
 
 inline constexpr int kFewestLanes = 8, kMostLanes = 16;  // Of 32 bits, in a vector.
-inline constexpr int kScratchRegisters = 4;              // That the epilogue needs.
-inline constexpr int kMaxTileRows = 8;                   // Each takes a pointer register.
-inline constexpr int kAmxSide = 16;  // Rows, and lanes in a row, of an AMX tile.
-inline constexpr int kMaxAmxRows = 2 * kAmxSide;
-
-// The most vectors in a tile.
-inline int accumulators(Isa isa) { return vector_registers(isa) - kScratchRegisters; }
 
 // A stride that a kernel may use as a displacement, several times over.
 inline constexpr Index kMaxKernelStride = Index{1} << 26;
 
 // The same for a stride in elements.
-constexpr bool is_near(Index stride) {
+constexpr bool fits_displacement(Index stride) {
   return (stride < 0 ? -stride : stride) * 4 < kMaxKernelStride;
 }
 
@@ -52,7 +44,8 @@ struct ZeroPoint {
 // The multiplying half of a tile kernel. Strides are in bytes. With `s16_pairs`, the type s32
 // stands for a lane of two 16-bit values, and an 8-bit B holds pairs too.
 struct ProductSpec {
-  Recipe recipe = Recipe::f32;
+  const Recipe* recipe = nullptr;
+  const Variant* variant = nullptr;
   Pattern pattern = Pattern::shared;
   DataType a_type = DataType::f32, b_type = DataType::f32;
   Index a_step = 0, b_step = 0;  // From one step in depth to the next.
@@ -60,7 +53,6 @@ struct ProductSpec {
   Index a_group = 0;             // From one group to the next. With a width of 1, A is contiguous.
   Index b_column = 0;            // From one column to the next, for `along_depth`.
   bool b_padded = false;         // B has whole vectors, even past the last column.
-  bool crossed = false;          // Steps go in twos: see packing/cross_terms.h.
   int fixed_steps = 0;           // Every segment has this many steps; 0 where they differ.
   std::array<int, 2> prefetches{};  // From each stream, in each round.
 
@@ -68,7 +60,7 @@ struct ProductSpec {
   // once for all the rows whose windows slide over it.
   Index a_row = 0;
 
-  int tile_steps = 0;  // That one AMX instruction takes. Segments are padded to that with zeros.
+  int instruction_steps = 0;  // Where it takes several. Segments are padded to that with zeros.
   ZeroPoint a_zero, b_zero;
   Index b_sums = 0;  // From a segment of B to the sums of its columns, where A has a zero point.
 
@@ -79,21 +71,22 @@ struct ProductSpec {
 inline constexpr int kUnroll = 4;
 
 constexpr int steps_together(const ProductSpec& spec, int lanes) {
-  return spec.pattern == Pattern::along_depth ? lanes : spec.crossed ? 2 : 1;
+  if (spec.pattern == Pattern::along_depth) return lanes;
+  return spec.variant != nullptr ? spec.variant->steps_together : 1;
 }
 
 constexpr Index rounds_in(const ProductSpec& spec, int lanes, Index steps) {
-  if (uses_tiles(spec.recipe)) return 0;
+  if (spec.recipe->most_steps > 1) return 0;
   return spec.fixed_steps > 0 ? 1 : steps / kUnroll / steps_together(spec, lanes);
 }
 
-// The finishing half. Only the out, full and channel members of the Offsets matter.
-struct FinishSpec {
+// The other half. Only the out, full and channel members of the Offsets matter.
+struct EpilogueSpec {
   Epilogue epilogue;
   Offsets lane_stride;
   Offsets differs_by_row;  // Nonzero where rows have different offsets.
 
-  bool operator==(const FinishSpec&) const = default;
+  bool operator==(const EpilogueSpec&) const = default;
 };
 
 struct Row {
@@ -120,7 +113,7 @@ struct TileCursor {
 struct TileSpec {
   int rows = 1, columns = 1;
   std::optional<ProductSpec> product;
-  std::optional<FinishSpec> finish;
+  std::optional<EpilogueSpec> finish;
   bool several_passes = false;  // Otherwise the call's flags are not read: it finishes if it can.
   TileCursor step;              // From one of a call's tiles to the next; `a` or `rows`, not both.
 
@@ -145,7 +138,7 @@ struct TileCall {
   bool add_sums = false, finish = false;
   bool b_is_offset = false;         // B's zero points are not all 0.
   Index segment_terms = 0;          // Without the zeros that fill its last step.
-  Index height = 0, row_pitch = 0;  // For AMX, whose rows of A are evenly spaced.
+  Index height = 0, row_pitch = 0;  // For a recipe that takes its rows by pitch.
 };
 
 // Calls generated code, or its interpreter.
@@ -187,27 +180,5 @@ struct CopySpec {
 
 // Source, target, lines, chunks and zero points.
 using CopyKernel = Kernel<const std::byte*, std::byte*, Index, Index, const std::int32_t*>;
-
-// Owns a plan's generated code. Equal specifications share a kernel.
-class KernelLibrary {
- public:
-  explicit KernelLibrary(const Machine& machine);
-  ~KernelLibrary();
-  KernelLibrary(const KernelLibrary&) = delete;
-  KernelLibrary& operator=(const KernelLibrary&) = delete;
-
-  int lanes() const;
-  bool flushes_subnormals() const;  // Whether any kernel so far does.
-
-  TileKernel kernel(const TileSpec& spec);
-  CopyKernel kernel(const CopySpec& spec);
-
-  // Makes the kernels executable, and no longer writable. None can be added afterwards.
-  void seal();
-
- private:
-  struct State;
-  std::unique_ptr<State> state_;
-};
 
 }  // namespace assay::optimized

@@ -2,7 +2,7 @@
 // transposes.
 #include <algorithm>
 
-#include "optimized/cpu/jit/conversions.h"
+#include "optimized/cpu/x86/conversions.h"
 
 namespace assay::optimized {
 namespace {
@@ -132,7 +132,7 @@ class CopyEmitter {
       load_packed(code_, scratch_[0], {at, 4, lanes_from(lane), zero_.lane}, scratch_[1]);
       code_.vpsubd(x, x, scratch_[0]);
     }
-    if (spec_.flips_sign) code_.differ(x, x, code_.bits(0x80));
+    if (spec_.flips_sign) code_.bit_xor(x, x, code_.bits(0x80));
     if (!converts_floats()) return;
     if (!is_float(spec_.from)) code_.vcvtdq2ps(x, x);
     if (spec_.together > 1) narrow_in_lanes(code_, spec_.to, x, scratch_);
@@ -143,10 +143,10 @@ class CopyEmitter {
     for (int i = 0; i < lines; ++i) {
       const Vector x = value(first + i);
       const bool may_be_negative = !is_float(spec_.from) && i + 1 < spec_.together;
-      if (may_be_negative) code_.both(x, x, code_.bits((1U << bits) - 1));
+      if (may_be_negative) code_.bit_and(x, x, code_.bits((1U << bits) - 1));
       if (i == 0) continue;
       code_.vpslld(x, x, i * bits);
-      code_.either(value(first), value(first), x);
+      code_.bit_or(value(first), value(first), x);
     }
   }
 

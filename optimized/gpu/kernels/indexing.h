@@ -20,30 +20,30 @@ ASSAY_DEVICE Index take_digit(Index& n, const Divisor& divisor) {
   return remainder;
 }
 
-ASSAY_DEVICE void advance(Spot& spot, const Spot& stride, Index steps) {
-  spot.a += stride.a * steps;
-  spot.b += stride.b * steps;
-  spot.out += stride.out * steps;
-  spot.full += stride.full * steps;
-  spot.channel += stride.channel * steps;
+ASSAY_DEVICE void advance(Position& position, const Position& stride, Index steps) {
+  position.a += stride.a * steps;
+  position.b += stride.b * steps;
+  position.out += stride.out * steps;
+  position.full += stride.full * steps;
+  position.channel += stride.channel * steps;
   ASSAY_UNROLLED
-  for (int i = 0; i < kMaxWindows; ++i) spot.at[i] += stride.at[i] * static_cast<Word>(steps);
+  for (int i = 0; i < kMaxWindows; ++i) position.at[i] += stride.at[i] * static_cast<Word>(steps);
 }
 
-// Moves `spot` to the index, and returns how many real positions, up to a quad, start there along
-// the innermost axis. Where that is none, `spot` still ends at a real position.
-ASSAY_DEVICE int locate(const Walk& walk, Index index, Spot& spot) {
-  if (index >= walk.count) return 0;
-  const int outermost = walk.axis_count - 1;
+// Moves `position` to the index, and returns how many real positions, up to a quad, start there
+// along the innermost axis. Where that is none, `position` still ends at a real position.
+ASSAY_DEVICE int locate(const MultiIndex& indices, Index index, Position& position) {
+  if (index >= indices.count) return 0;
+  const int outermost = indices.axis_count - 1;
   int real = 0;
   ASSAY_ROLLED
   for (int i = 0; i <= outermost; ++i) {
-    const Index digit = i == outermost ? index : take_digit(index, walk.axes[i].extent);
+    const Index digit = i == outermost ? index : take_digit(index, indices.axes[i].extent);
     if (i == 0) {
-      if (digit >= walk.inner_extent) return 0;
-      real = static_cast<int>(least<Index>(walk.inner_extent - digit, kQuad));
+      if (digit >= indices.inner_extent) return 0;
+      real = static_cast<int>(least<Index>(indices.inner_extent - digit, kQuad));
     }
-    advance(spot, walk.axes[i].stride, digit);
+    advance(position, indices.axes[i].stride, digit);
   }
   return real;
 }
@@ -53,7 +53,7 @@ ASSAY_DEVICE const T* table_at(const Job& job, Index offset) {
   return reinterpret_cast<const T*>(job.buffers[kTablesSlot] + offset);
 }
 
-ASSAY_DEVICE std::byte* address_of(const Job& job, const Place& place) {
+ASSAY_DEVICE std::byte* address_of(const Job& job, const BufferOffset& place) {
   return job.buffers[place.slot] + place.offset;
 }
 

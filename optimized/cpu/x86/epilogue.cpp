@@ -1,9 +1,9 @@
-// The finishing half of a tile kernel: the epilogue's steps on the accumulators, then the store.
+// The second half of a tile kernel: the epilogue's steps on the accumulators, then the store.
 #include <vector>
 
-#include "optimized/cpu/jit/conversions.h"
-#include "optimized/cpu/jit/post_ops.h"
-#include "optimized/cpu/jit/tile.h"
+#include "optimized/cpu/x86/conversions.h"
+#include "optimized/cpu/x86/post_ops.h"
+#include "optimized/cpu/x86/tile.h"
 
 namespace assay::optimized {
 namespace {
@@ -13,9 +13,9 @@ Index member(const Offsets& offsets, Addressing addressing) {
   return members[static_cast<int>(addressing)];
 }
 
-class FinishEmitter {
+class EpilogueEmitter {
  public:
-  FinishEmitter(Assembler& code, const Tile& tile, const FinishSpec& spec)
+  EpilogueEmitter(Assembler& code, const Tile& tile, const EpilogueSpec& spec)
       : code_(code), tile_(tile), spec_(spec), epilogue_(spec.epilogue) {}
 
   void emit() {
@@ -159,7 +159,7 @@ class FinishEmitter {
 
   Assembler& code_;
   const Tile& tile_;
-  const FinishSpec& spec_;
+  const EpilogueSpec& spec_;
   const Epilogue& epilogue_;
   const Scratch scratch_ = code_.last_registers();
   const Reg64 rows_ = code_.rsi, row_offset_ = code_.rcx;
@@ -167,8 +167,8 @@ class FinishEmitter {
 
 }  // namespace
 
-void emit_finish(Assembler& code, const Tile& tile, const FinishSpec& spec) {
-  FinishEmitter(code, tile, spec).emit();
+void emit_epilogue(Assembler& code, const Tile& tile, const EpilogueSpec& spec) {
+  EpilogueEmitter(code, tile, spec).emit();
 }
 
 }  // namespace assay::optimized

@@ -2,8 +2,9 @@
 #include <map>
 #include <utility>
 
-#include "optimized/cpu/jit/conversions.h"
-#include "optimized/cpu/jit/tile.h"
+#include "optimized/cpu/x86/conversions.h"
+#include "optimized/cpu/x86/cross_terms.h"
+#include "optimized/cpu/x86/tile.h"
 
 namespace assay::optimized {
 namespace {
@@ -41,7 +42,7 @@ class ProductEmitter {
     });
     c.L(done);
     if (spec_.pattern == Pattern::along_depth) add_lanes();
-    if (spec_.recipe == Recipe::integers_as_f32)
+    if (instruction_.lane == Lane::integers_as_f32)
       tile_.for_each_sum([&](const Vector& sum) { c.vcvtps2dq(sum, sum); });
   }
 
@@ -94,7 +95,7 @@ class ProductEmitter {
     emit_loop(kUnroll, width);
     emit_loop(1, width);
     if (spec_.pattern == Pattern::along_depth) emit_loop(1, 1);
-    if (spec_.crossed) subtract_cross_terms();
+    if (spec_.variant == &kCrossTerms) subtract_cross_terms();
   }
 
   // Runs while at least `unroll` times `width` steps remain.
@@ -122,15 +123,15 @@ class ProductEmitter {
 
   void load_a(const Vector& target, int step, int width, int row) {
     const int stride = spec_.pattern == Pattern::along_depth ? 1 : 0;
-    const DataType type = spec_.recipe == Recipe::f32 ? spec_.a_type : DataType::s32;
+    const DataType type = instruction_.lane == Lane::f32 ? spec_.a_type : DataType::s32;
     load_as_stored(code_, target, type, {a_address(step, row), size_of(type), width, stride},
                    target, target);
   }
 
   void load_b(const Vector& target, int step, int width, int index) {
     const bool along_depth = spec_.pattern == Pattern::along_depth;
-    const bool narrow_pairs = spec_.recipe == Recipe::s16_pairs && size_of(spec_.b_type) == 1;
-    const DataType type = keeps_narrow(spec_.recipe) ? DataType::s32 : spec_.b_type;
+    const bool narrow_pairs = instruction_.lane == Lane::s16_pairs && size_of(spec_.b_type) == 1;
+    const DataType type = instruction_.keeps_narrow() ? DataType::s32 : spec_.b_type;
     const Index size = narrow_pairs ? 2 : size_of(type);
     const RegExp address =
         b_ + step * spec_.b_step + index * (along_depth ? spec_.b_column : tile_.lanes * size);
@@ -150,7 +151,7 @@ class ProductEmitter {
   // An outer product. The shorter side stays in registers while the longer one streams past.
   void emit_step(int step, int width) {
     if (spec_.pattern == Pattern::by_group) return emit_grouped_step(step);
-    if (spec_.crossed) return emit_crossed_steps(step);
+    if (spec_.variant == &kCrossTerms) return emit_crossed_steps(step);
     const bool holds_b = across_ <= tile_.rows;
     const int held = std::min(across_, tile_.rows), streamed = std::max(across_, tile_.rows);
     const auto load = [&](const Vector& target, bool is_b, int index) {
@@ -211,7 +212,7 @@ class ProductEmitter {
   }
 
   void load_grouped(const Vector& target, const Elements& elements) {
-    const auto load = spec_.recipe == Recipe::integers_as_f32 ? load_as_float : load_as_stored;
+    const auto load = instruction_.lane == Lane::integers_as_f32 ? load_as_float : load_as_stored;
     load(code_, target, spec_.a_type, elements, target, target);
   }
 
@@ -265,7 +266,7 @@ class ProductEmitter {
   // Turns a row's vector for each column into one vector of columns.
   void add_lanes() {
     Assembler& c = code_;
-    const bool floats = spec_.recipe == Recipe::f32;
+    const bool floats = instruction_.lane == Lane::f32;
     const Vector &odd = scratch_[0], &first = scratch_[1], &second = scratch_[2], &t = scratch_[3];
     const auto add = [&](const Vector& target, const Vector& x, const Vector& y) {
       floats ? c.vaddps(target, x, y) : c.vpaddd(target, x, y);

@@ -1,4 +1,4 @@
-#include "optimized/cpu/jit/conversions.h"
+#include "optimized/cpu/x86/conversions.h"
 
 #include <cmath>
 
@@ -14,20 +14,20 @@ double smallest_normal(const FloatFormat& format) { return std::ldexp(1, 1 - for
 // worth 2n less the smallest normal, which for it alone is the smaller of the two.
 void widen_f8(Assembler& code, const FloatFormat& format, const Vector& x, const Vector& size,
               const Vector& t) {
-  code.both(size, x, code.bits(0x7f));
+  code.bit_and(size, x, code.bits(0x7f));
   if (format.specials == Specials::minus_zero_is_nan) {
     code.equal_integers(t, x, code.bits(0xffffff80));
   } else {
     code.equal_integers(t, size, code.bits(0x7f));
   }
-  code.both(x, x, code.bits(kSign));
-  code.either(x, x, t);
+  code.bit_and(x, x, code.bits(kSign));
+  code.bit_or(x, x, t);
   code.vpslld(size, size, kMantissaBits - format.mantissa_bits);
   code.vpaddd(size, size, code.bits((kBias - format.bias) << kMantissaBits));
   code.vaddps(t, size, size);
   code.vsubps(t, t, code.real(smallest_normal(format)));
   code.vminps(size, size, t);
-  code.either(x, x, size);
+  code.bit_or(x, x, size);
 }
 
 // Adding a large enough power of two makes the hardware round to the format's last bit, and leaves
@@ -36,9 +36,9 @@ void narrow_to_f8(Assembler& code, DataType type, const Vector& x, const Scratch
   const FloatFormat format = float_format(type);
   const int shift = kMantissaBits - format.mantissa_bits;
   const auto& [size, result, binade, t] = scratch;
-  code.both(size, x, code.bits(~kSign));
+  code.bit_and(size, x, code.bits(~kSign));
   code.vminps(result, size, code.real(highest(type)));
-  code.both(binade, result, code.bits(kExponent));
+  code.bit_and(binade, result, code.bits(kExponent));
   code.vmaxps(binade, binade, code.real(smallest_normal(format)));
   code.vpaddd(t, binade, code.bits(shift << kMantissaBits));
   code.vaddps(result, result, t);
@@ -48,12 +48,12 @@ void narrow_to_f8(Assembler& code, DataType type, const Vector& x, const Scratch
   code.vpaddd(result, result, binade);
 
   code.vpsrld(x, x, 24);
-  code.both(x, x, code.bits(0x80));
+  code.bit_and(x, x, code.bits(0x80));
   code.greater_integers(t, size, code.bits(kExponent - 1));  // Infinite or NaN.
   if (format.specials == Specials::minus_zero_is_nan) {
     code.greater_integers(binade, result, code.bits(0));
-    code.both(x, x, binade);
-    code.either(x, x, result);
+    code.bit_and(x, x, binade);
+    code.bit_or(x, x, result);
     code.select(x, x, code.bits(0x80), t);
     return;
   }
@@ -61,17 +61,17 @@ void narrow_to_f8(Assembler& code, DataType type, const Vector& x, const Scratch
     code.vpsubd(result, result, t);  // Infinity is the code after the highest.
     code.greater_integers(t, size, code.bits(kExponent));
   }
-  code.either(x, x, result);
-  code.either(x, x, t);
+  code.bit_or(x, x, result);
+  code.bit_or(x, x, t);
 }
 
 void narrow_to_bf16(Assembler& code, const Vector& x, const Vector& odd, const Vector& is_nan) {
   code.compare_floats(is_nan, x, x, kUnordered);
   code.vpsrld(odd, x, 16);
-  code.both(odd, odd, code.bits(1));
+  code.bit_and(odd, odd, code.bits(1));
   code.vpaddd(x, x, code.bits(0x7fff));
   code.vpaddd(x, x, odd);
-  code.either(x, x, is_nan);
+  code.bit_or(x, x, is_nan);
   code.vpsrld(x, x, 16);
 }
 
@@ -164,7 +164,7 @@ void store_float(Assembler& code, DataType type, const Elements& to, const Vecto
     case DataType::s32:
       code.compare_floats(scratch[0], value, code.real(0x1p31), kAtLeast);
       code.vcvtps2dq(value, value);
-      code.differ(value, value, scratch[0]);
+      code.bit_xor(value, value, scratch[0]);
       break;
     case DataType::u8:
     case DataType::s8:
@@ -213,16 +213,16 @@ void round_stochastically(Assembler& code, DataType type, const Vector& value, c
   const FloatFormat format = float_format(type);
   const Vector &draw = places, &step = scratch;
   code.vpmulld(draw, places, code.bits(0x9e3779b1));
-  code.differ(draw, draw, value);
+  code.bit_xor(draw, draw, value);
   code.vpsrld(scratch, draw, 15);
-  code.differ(draw, draw, scratch);
+  code.bit_xor(draw, draw, scratch);
   code.vpmulld(draw, draw, code.bits(0x85ebca6b));
   code.vpsrld(draw, draw, 21);
-  code.either(draw, draw, code.bits(1));
+  code.bit_or(draw, draw, code.bits(1));
   code.vcvtdq2ps(draw, draw);
   code.vmulps(draw, draw, code.real(0x1p-11));
 
-  code.both(step, value, code.bits(kExponent));
+  code.bit_and(step, value, code.bits(kExponent));
   code.vmaxps(step, step, code.real(smallest_normal(format)));
   code.vminps(step, step, code.real(0x1p127));
   code.vmulps(step, step, code.real(std::ldexp(1, -format.mantissa_bits)));

@@ -1,0 +1,2 @@
+# A target of its own, so that the harness can ask what the CPU has without seeing the kernels.
+assay_library(isa SOURCES isa.cpp PRIVATE $<BUILD_INTERFACE:assay_xbyak>)
