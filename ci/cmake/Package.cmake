@@ -2,8 +2,9 @@
 install(FILES harness/cli/completion.bash RENAME assay
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(DIRECTORY optimized/example/ DESTINATION ${CMAKE_INSTALL_DATADIR}/assay/library_example)
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/assay)
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/assay OPTIONAL)
+install(CODE "set(source \"${PROJECT_SOURCE_DIR}\")
+              set(manual \"${CMAKE_INSTALL_DATADIR}/doc/assay\")")
+install(SCRIPT ci/cmake/InstallManual.cmake)
 
 set(CPACK_PACKAGE_NAME assay)
 set(CPACK_PACKAGE_VENDOR Assay)

@@ -1,0 +1,26 @@
+# Run at install time, with `source` and `manual` set. Installs the pages, and each file that they
+# link to in the same place beside them, so that the links hold without the source tree.
+file(GLOB pages RELATIVE ${source} ${source}/README.md ${source}/docs/*.md)
+set(files ${pages})
+foreach(page IN LISTS pages)
+  file(READ ${source}/${page} text)
+  cmake_path(GET page PARENT_PATH folder)
+  # Without the bracket, which would keep CMake from dividing the list.
+  string(REPLACE "](" "<link>" text "${text}")
+  string(REGEX MATCHALL "<link>[-+./A-Za-z0-9_]+[#)]" links "${text}")
+  foreach(link IN LISTS links)
+    string(REGEX REPLACE "^<link>|/?[#)]$" "" link ${link})
+    cmake_path(APPEND folder ${link} OUTPUT_VARIABLE file)
+    cmake_path(NORMAL_PATH file)
+    if(EXISTS ${source}/${file} AND NOT file MATCHES "^\\.\\.")
+      list(APPEND files ${file})
+    endif()
+  endforeach()
+endforeach()
+
+list(REMOVE_DUPLICATES files)
+cmake_path(ABSOLUTE_PATH manual BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}")
+foreach(file IN LISTS files)
+  cmake_path(GET file PARENT_PATH folder)
+  file(INSTALL ${source}/${file} DESTINATION "${manual}/${folder}")
+endforeach()
