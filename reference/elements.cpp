@@ -1,6 +1,5 @@
 #include "reference/elements.h"
 
-#include <array>
 #include <mutex>
 #include <vector>
 
@@ -8,12 +7,12 @@ namespace assay::reference {
 namespace {
 
 const float* table_of(DataType type) {
-  static std::array<std::vector<float>, kStoredTypes.size()> tables;
-  static std::array<std::once_flag, kStoredTypes.size()> built;
+  static std::vector<std::vector<float>> tables(data_types().size());
+  static std::vector<std::once_flag> built(tables.size());
   const auto index = static_cast<std::size_t>(type);
   std::call_once(built[index], [&] {
     for (std::uint32_t code = 0; code < 1U << (8 * size_of(type)); ++code) {
-      tables[index].push_back(static_cast<float>(decode(type, code)));
+      tables[index].push_back(static_cast<float>(decode(type, code % (1U << bits_of(type)))));
     }
   });
   return tables[index].data();
@@ -25,6 +24,10 @@ Decoder::Decoder(DataType type)
     : table_(size_of(type) < 4 ? table_of(type) : nullptr), integer_(!is_float(type)) {}
 
 void MemoryElements::read(std::span<const Index> offsets, double* values) const {
+  if (bits_of(type_) == 4) {
+    for (const Index offset : offsets) *values++ = decode_(code(offset));
+    return;
+  }
   with_code_type(type_, [&]<class Code>(Code) {
     for (const Index offset : offsets) *values++ = decode_(static_cast<const Code*>(data_)[offset]);
   });

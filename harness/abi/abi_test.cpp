@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <cstddef>
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -116,6 +118,47 @@ TEST(Wrapper, DeclinesWhatWasNeverRead) {
     EXPECT_EQ(create(text, read_plain_product), "declined: the plug-in never read " + unread);
   }
   EXPECT_EQ(create(kGemm + "}", [](auto&) {}), "declined: the plug-in never read the operator");
+}
+
+// A kernel that knows every attribute and tensor but those of the extensions.
+void read_all_but_extensions(plugin::Problem& problem) {
+  problem.op();
+  for (const char* name : {"src", "wei", "dst", "diff_dst", "diff_wei", "bias", "post0",
+                           "src_scale", "wei_scale", "src_zero_point", "dir", "dtype", "layout",
+                           "post_ops", "post0_broadcast", "post0_dtype", "constant_weights"}) {
+    problem.find_tensor(name);
+    problem.find_attribute(name);
+  }
+}
+
+TEST(Wrapper, EveryExtensionHasAnAttributeThatMustBeRead) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {kGemm + ", dtype: 's8:s4:f32'}", "wei_type"},
+      {kGemm + ", dtype: 'f32:s8:f32'}", "wei_type"},
+      {kGemm + ", scales: {src: {dtype: f16}}}", "src_scale_type"},
+      {kGemm + ", scales: {wei: {per: {k: 1}}}}", "wei_scale_blocks"},
+      {kGemm + ", bias: {per: {m: 1}}}", "bias_blocks"},
+      {kConv + ", dtype: u8, zero_points: {src: channel}}", "src_zero_point_blocks"},
+      {kGemm + ", row_groups: [1, 1]}", "row_groups"},
+      {kGemm + ", post_ops: [{swish: 2}]}", "post0_kind"},
+      {kGemm + ", post_ops: [{sum: {zero_point: 2}}]}", "post0_zero_point"},
+      {kGemm + ", pre_ops: {wei: [relu]}}", "wei_pre_ops"},
+      {kConv + ", dir: bwd_weights, post_ops: [{sum: 1}]}", "accumulates"},
+      {kConv + ", layout: 'nchw:nhwc'}", "strides"},
+      {kConv + ", constant_quantisation: false}", "constant_quantisation"}};
+  std::set<Extension> seen;
+  const AssayBackend old{.size = offsetof(AssayBackend, device) + sizeof(void*)};
+  for (const auto& [text, unread] : cases) {
+    EXPECT_EQ(create(text, read_all_but_extensions),
+              "declined: the plug-in never read attribute " + unread);
+    const Problem problem = parse(text);
+    EXPECT_TRUE(too_new_for(old, problem)) << text;
+    EXPECT_THROW(from_abi(*AbiProblem(problem).get()), plugin::Declined) << text;
+    EXPECT_TRUE(from_abi(*AbiProblem(problem).get(), all_extensions()) == problem) << text;
+    for (const Extension used : extensions_of(problem)) seen.insert(used);
+  }
+  EXPECT_EQ(seen.size(), all_extensions().size());
+  EXPECT_FALSE(too_new_for(old, parse(kConv + "}")));
 }
 
 TEST(Wrapper, DeclinesAnUnreadChoiceWithinAPostOp) {

@@ -1,14 +1,14 @@
 #include "harness/abi/bridge.h"
 
-#include <algorithm>
-#include <array>
 #include <charconv>
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "assay/plugin.hpp"
 #include "problems/ops/fields.h"
 #include "problems/ops/signature.h"
 
@@ -22,41 +22,7 @@ struct Attribute {
   bool is_default = false;
 };
 
-// A kernel that follows its tensors' types, shapes and strides has no need of these keys.
-constexpr std::array kShownByTensors = {
-    "dtype", "bias",    "batch",   "groups",   "ic",       "oc",      "input",  "kernel",
-    "m",     "n",       "k",       "lda",      "ldb",      "ldc",     "layout", "wei_layout",
-    "order", "trans_a", "trans_b", "stride_a", "stride_b", "stride_c"};
-
-// These allow a kernel something, or hold anyway for one that has never heard of them.
-constexpr std::array kPermissions = {"compute", "math", "deterministic", "constant_weights"};
-
-// The values that ask nothing of a kernel. For a list, the value of every item.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kNeutralValues = {
-    {{"dir", "fwd"},
-     {"stride", "1"},
-     {"dilation", "1"},
-     {"pad_begin", "0"},
-     {"pad_end", "0"},
-     {"output_padding", "0"},
-     {"alpha", "1"},
-     {"beta", "0"},
-     {"rounding", "nearest"}}};
-
-constexpr std::array kQuantityKinds = {"absent", "number", "tensor", "channel"};
-
-bool is_default(const Problem& problem, std::string_view key, const Value& value) {
-  // No tensor shows the batch where every stride is 0, and a summed batch is another operation.
-  if (const auto* gemm = std::get_if<Gemm>(&problem.geometry); gemm && gemm->batch != 1) {
-    if (key == "batch" || (key == "stride_c" && gemm->stride_c == 0)) return false;
-  }
-  for (const auto& neutral : kNeutralValues) {
-    if (neutral.first != key) continue;
-    const auto is_neutral = [&](const Value& item) { return item.text == neutral.second; };
-    return value.is_scalar() ? is_neutral(value) : std::ranges::all_of(value.items, is_neutral);
-  }
-  return std::ranges::count(kShownByTensors, key) + std::ranges::count(kPermissions, key) > 0;
-}
+using Attributes = std::vector<Attribute>;
 
 template <class Number>
 Number number_in(const std::string& text) {
@@ -68,107 +34,116 @@ Number number_in(const std::string& text) {
 Attribute plain_attribute(const Problem& problem, const Field& field, const Value& value) {
   Attribute attribute{.name = std::string(field.key),
                       .text = value.is_scalar() ? value.text : to_flow(value),
-                      .is_default = is_default(problem, field.key, value)};
+                      .is_default = !must_be_read(problem, field.key)};
   if (field.kind == FieldKind::integer) attribute.integers = {number_in<Index>(value.text)};
   if (field.kind == FieldKind::boolean) attribute.integers = {value.text == "true" ? 1 : 0};
   if (field.kind == FieldKind::real) attribute.reals = {number_in<float>(value.text)};
+  if (field.kind != FieldKind::axes) return attribute;
   for (const Value& item : value.items) attribute.integers.push_back(number_in<Index>(item.text));
   return attribute;
 }
 
-std::string post_op_name(std::size_t index) { return "post" + std::to_string(index); }
+Attribute count_attribute(std::string_view name, Index count) {
+  return {std::string(name), std::to_string(count), {count}, {}, count == 0};
+}
 
-// Each choice within a post-op is an attribute of its own, so that an unread one is noticed.
-void add_post_ops(const std::vector<PostOp>& post_ops, std::vector<Attribute>& attributes) {
-  attributes.push_back({.name = "post_ops",
-                        .text = std::to_string(post_ops.size()),
-                        .integers = {std::ssize(post_ops)},
-                        .is_default = post_ops.empty()});
-  for (std::size_t index = 0; index < post_ops.size(); ++index) {
-    const PostOp& step = post_ops[index];
-    const std::string prefix = post_op_name(index);
-    attributes.push_back(
-        {.name = prefix, .text = std::string(name(step.kind)), .reals = {step.a, step.b}});
+Attribute type_attribute(const std::string& attribute, DataType type) {
+  return {attribute, std::string(name(type)), {static_cast<Index>(type)}};
+}
+
+// Each choice within a step is an attribute of its own, so that an unread one is noticed.
+void add_steps(const std::string& stem, const std::vector<PostOp>& steps, Attributes& attributes) {
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    const PostOp& step = steps[index];
+    const std::string prefix = stem + std::to_string(index), kind(name(step.kind));
+    attributes.push_back({.name = prefix, .text = kind, .reals = {step.a, step.b}});
+    if (traits_of(step.kind).is_extension) attributes.push_back({prefix + "_kind", kind});
     if (is_binary(step.kind)) {
-      attributes.push_back(
-          {.name = prefix + "_broadcast", .text = std::string(name(step.broadcast))});
+      attributes.push_back({prefix + "_broadcast", std::string(name(step.broadcast))});
     }
-    if (step.sum_type) {
-      attributes.push_back({.name = prefix + "_dtype",
-                            .text = std::string(name(*step.sum_type)),
-                            .integers = {static_cast<Index>(*step.sum_type)}});
+    if (step.sum_type) attributes.push_back(type_attribute(prefix + "_dtype", *step.sum_type));
+    if (step.sum_zero_point != 0) {
+      attributes.push_back(count_attribute(prefix + "_zero_point", step.sum_zero_point));
     }
   }
 }
 
-// Calls visit(name, quantity) for the six scales and zero points.
-template <class AnyProblem, class Visit>
-void for_each_quantity(AnyProblem& problem, Visit visit) {
-  visit("src_scale", problem.scales.src);
-  visit("wei_scale", problem.scales.wei);
-  visit("dst_scale", problem.scales.dst);
-  visit("src_zero_point", problem.zero_points.src);
-  visit("wei_zero_point", problem.zero_points.wei);
-  visit("dst_zero_point", problem.zero_points.dst);
+// What a kernel may assume of a tensor unless it is told otherwise.
+bool has_usual_type(const Signature& tensors, std::size_t index) {
+  const TensorSpec& tensor = tensors[index];
+  if (tensor.kind == TensorKind::zero_point) return tensor.type == DataType::s32;
+  if (tensor.kind == TensorKind::scale || tensor.kind == TensorKind::post_operand) {
+    return tensor.type == DataType::f32;
+  }
+  const bool is_weight_only =
+      index == kSecondFactor && is_float(tensors[kFirstFactor].type) && !is_float(tensor.type);
+  return bits_of(tensor.type) >= 8 && !is_weight_only;
 }
 
-bool is_nested(const Field& field) {
-  return field.kind == FieldKind::post_ops || field.kind == FieldKind::quantities;
+void add_tensor_forms(const Signature& tensors, Attributes& attributes) {
+  for (std::size_t index = 0; index < tensors.size(); ++index) {
+    const TensorSpec& tensor = tensors[index];
+    if (!has_usual_type(tensors, index)) {
+      attributes.push_back(type_attribute(tensor.name + "_type", tensor.type));
+    }
+    if (!tensor.beside) continue;
+    const bool is_quantity =
+        tensor.kind == TensorKind::scale || tensor.kind == TensorKind::zero_point;
+    const bool is_usual =
+        tensor.view.shape.size() == 1 &&
+        (!is_quantity || tensor.beside->parent == kSecondFactor || tensor.view.shape[0] == 1);
+    if (is_usual) continue;
+    const Dims& blocks = tensor.beside->blocks;
+    attributes.push_back({tensor.name + "_blocks", to_flow(Value::of_integers(blocks)), blocks});
+  }
 }
 
-std::vector<Attribute> attributes_of(const Problem& problem) {
-  std::vector<Attribute> attributes;
+void add_quantities(const ByRole<Quantity>& quantities, const char* suffix,
+                    Attributes& attributes) {
+  using enum Quantity::Kind;
+  for (const TensorRole role : kTensorRoles) {
+    const Quantity::Kind kind = quantities[role].kind;
+    attributes.push_back({.name = std::string(name(role)) + suffix,
+                          .text = kind == absent    ? "absent"
+                                  : kind == number  ? "number"
+                                  : kind == tensor  ? "tensor"
+                                  : kind == channel ? "channel"
+                                                    : "blocks",
+                          .is_default = kind != channel && kind != blocks});
+    if (kind == number) attributes.back().reals = {quantities[role].number};
+  }
+}
+
+Attributes attributes_of(const Problem& problem, const Signature& tensors) {
+  Attributes attributes;
   const Value fields = full_fields(problem);
   for (const Field& field : field_list(problem.op)) {
     const Value* value = fields.find(field.key);
-    if (value == nullptr || field.key == "op" || is_nested(field)) continue;
-    attributes.push_back(plain_attribute(problem, field, *value));
+    if (value == nullptr || field.key == "op" || field.kind == FieldKind::quantities) continue;
+    if (field.kind == FieldKind::post_ops || field.kind == FieldKind::integers) {
+      attributes.push_back(count_attribute(field.key, std::ssize(value->items)));
+    } else if (field.kind != FieldKind::pre_ops && field.kind != FieldKind::strides) {
+      attributes.push_back(plain_attribute(problem, field, *value));
+    }
   }
-  add_post_ops(problem.post_ops, attributes);
-  for_each_quantity(problem, [&](const char* key, const Quantity& quantity) {
-    Attribute attribute{.name = key,
-                        .text = kQuantityKinds.at(static_cast<std::size_t>(quantity.kind)),
-                        .is_default = quantity.kind != Quantity::Kind::channel};
-    if (quantity.kind == Quantity::Kind::number) attribute.reals = {quantity.number};
-    attributes.push_back(std::move(attribute));
-  });
+  add_steps("post", problem.post_ops, attributes);
+  add_quantities(problem.scales, "_scale", attributes);
+  add_quantities(problem.zero_points, "_zero_point", attributes);
+  for (const std::size_t factor : {kFirstFactor, kSecondFactor}) {
+    const std::vector<PostOp>& steps = problem.pre_ops[roles_in(problem.direction)[factor]];
+    attributes.push_back(count_attribute(tensors[factor].name + "_pre_ops", std::ssize(steps)));
+    add_steps(tensors[factor].name + "_pre", steps, attributes);
+  }
+  add_tensor_forms(tensors, attributes);
+
+  // The tensors show these two, but a kernel that goes by `layout` or `dir` would not look.
+  for (const Extension used : extensions_of(problem)) {
+    if (used == Extension::strides) attributes.push_back(count_attribute("strides", 1));
+    if (used == Extension::accumulated_gradient) {
+      attributes.push_back(count_attribute("accumulates", 1));
+    }
+  }
   return attributes;
-}
-
-const AssayAttribute* find_attribute(const AssayProblem& problem, std::string_view key) {
-  for (std::size_t index = 0; index < problem.attribute_count; ++index) {
-    if (key == problem.attributes[index]->name) return problem.attributes[index];
-  }
-  return nullptr;
-}
-
-// The value, from 0 to `last`, whose name is the attribute's text.
-template <class Enum, class Name>
-Enum named(const AssayAttribute& attribute, Enum last, Name name_of) {
-  for (int code = 0; code <= static_cast<int>(last); ++code) {
-    const auto value = static_cast<Enum>(code);
-    if (std::string_view(name_of(value)) == attribute.text) return value;
-  }
-  throw ProblemError(attribute.name, std::string("unknown value '") + attribute.text + "'");
-}
-
-std::vector<PostOp> post_ops_of(const AssayProblem& problem) {
-  const auto name_of = [](auto value) { return name(value); };
-  std::vector<PostOp> post_ops;
-  while (const AssayAttribute* kind = find_attribute(problem, post_op_name(post_ops.size()))) {
-    const std::string prefix = kind->name;
-    PostOp step{.kind = named(*kind, PostOpKind::min, name_of),
-                .a = static_cast<float>(kind->reals[0]),
-                .b = static_cast<float>(kind->reals[1])};
-    if (const AssayAttribute* broadcast = find_attribute(problem, prefix + "_broadcast")) {
-      step.broadcast = named(*broadcast, Broadcast::full, name_of);
-    }
-    if (const AssayAttribute* type = find_attribute(problem, prefix + "_dtype")) {
-      step.sum_type = named(*type, DataType::s32, name_of);
-    }
-    post_ops.push_back(step);
-  }
-  return post_ops;
 }
 
 template <class T>
@@ -197,7 +172,7 @@ AbiProblem::AbiProblem(const Problem& problem) {
   owned->op = name(problem.op);
   owned->text = to_string(problem);
   owned->specs = signature(problem);
-  owned->values = attributes_of(problem);
+  owned->values = attributes_of(problem, owned->specs);
   for (const TensorSpec& spec : owned->specs) {
     owned->tensors.push_back({.size = sizeof(AssayTensor),
                               .name = spec.name.c_str(),
@@ -233,29 +208,18 @@ AbiProblem::AbiProblem(const Problem& problem) {
 
 const AssayProblem* AbiProblem::get() const { return &storage_->problem; }
 
-Problem from_abi(const AssayProblem& given) {
-  const AssayAttribute op{.name = "op", .text = given.op};
-  Value fields;
-  fields.set("op", Value::of_text(given.op));
-  for (const Field& field : field_list(named(op, Op::qlinearconv, [](Op x) { return name(x); }))) {
-    const AssayAttribute* found = find_attribute(given, field.key);
-    if (found == nullptr || is_nested(field)) continue;
-    const Dims integers(found->integers, found->integers + found->integer_count);
-    fields.set(field.key, field.kind == FieldKind::axes ? Value::of_integers(integers)
-                                                        : Value::of_text(found->text));
-  }
-  Problem problem = parse_problem(fields);
-  problem.post_ops = post_ops_of(given);
-  for_each_quantity(problem, [&](const char* key, Quantity& quantity) {
-    const AssayAttribute* found = find_attribute(given, key);
-    if (found == nullptr) return;
-    quantity.kind = named(*found, Quantity::Kind::channel, [](Quantity::Kind kind) {
-      return kQuantityKinds.at(static_cast<std::size_t>(kind));
-    });
-    quantity.number = found->real_count > 0 ? found->reals[0] : 0;
-  });
-  validate(problem);
+Problem from_abi(const AssayProblem& given, const Extensions& implemented) {
+  Problem problem = parse_problem(std::string_view(given.text));
+  if (const auto why = unimplemented_extension(problem, implemented)) throw plugin::Declined(*why);
   return problem;
+}
+
+std::optional<std::string> too_new_for(const AssayBackend& backend, const Problem& problem) {
+  // This member came with the extensions.
+  if (backend.size > offsetof(AssayBackend, convert_inputs)) return std::nullopt;
+  const Extensions used = extensions_of(problem);
+  if (used.empty()) return std::nullopt;
+  return "the plug-in was built before Assay had " + std::string(name(used[0]));
 }
 
 }  // namespace assay

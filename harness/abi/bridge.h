@@ -2,8 +2,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "assay/plugin.h"
+#include "problems/ops/extensions.h"
 #include "problems/ops/problem.h"
 
 namespace assay {
@@ -22,7 +25,11 @@ class AbiProblem {
 };
 
 // The inverse, for plug-ins that are built on problems/: from_abi(problem.whole()) with the C++
-// wrapper. Throws ProblemError.
-Problem from_abi(const AssayProblem& problem);
+// wrapper. Throws plugin::Declined for an extension that is not among those implemented.
+Problem from_abi(const AssayProblem& problem, const Extensions& implemented = {});
+
+// Why the backend must not be shown this problem: one built before the extensions may have claimed
+// every key unseen, and would misread them.
+std::optional<std::string> too_new_for(const AssayBackend& backend, const Problem& problem);
 
 }  // namespace assay

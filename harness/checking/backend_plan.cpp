@@ -36,6 +36,7 @@ std::string text_of(const AssayText& text) {
 BackendPlan::BackendPlan(const AssayBackend& backend, const Problem& problem,
                          const PlanOptions& options, const std::string& data_file)
     : backend_(backend), problem_(problem) {
+  if (const auto why = too_new_for(backend, problem)) throw Declined(*why);
   const AssayOptions given{sizeof given, options.threads, options.schedule.c_str(),
                            data_file.c_str()};
   AssayText message{};

@@ -38,7 +38,7 @@ bool has_all_keys(Op op, const Ranges& ranges) {
 }
 
 Op draw_op(const Ranges& ranges, const Pins& pins, bool large) {
-  if (const Value* op = pins.find("op")) return static_cast<Op>(read_word("op", *op, words::ops()));
+  if (const Value* op = pins.find("op")) return words::read<Op>("op", *op);
 
   // Only a gemm can be large in span and small in work.
   if (large && has_all_keys(Op::gemm, ranges)) return Op::gemm;
@@ -53,7 +53,7 @@ Op draw_op(const Ranges& ranges, const Pins& pins, bool large) {
 
 Direction draw_direction(Op op, const Pins& pins) {
   if (const Value* direction = pins.find("dir")) {
-    return static_cast<Direction>(read_word("dir", *direction, words::directions()));
+    return words::read<Direction>("dir", *direction);
   }
   if (!varies(op, "dir")) return Direction::fwd;
   return weighted<Direction>(

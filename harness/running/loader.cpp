@@ -47,7 +47,7 @@ AssayBackend load_plugin(const std::string& path) {
 
   AssayBackend backend{};
   std::memcpy(&backend, given, std::min(given->size, sizeof backend));
-  backend.size = sizeof backend;
+  backend.size = std::min(given->size, sizeof backend);  // It tells the plug-in's age.
   const char* missing = backend.create == nullptr    ? "create"
                         : backend.run == nullptr     ? "run"
                         : backend.destroy == nullptr ? "destroy"

@@ -7,4 +7,6 @@ assay_library(suites
 # Neither is on a hot path, and both are mostly library templates.
 set_source_files_properties(data_file.cpp filter.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
-assay_test(suites SOURCES suite_test.cpp LIBRARIES assay::suites fmt::fmt)
+# The schema is a shipped file, so only its test needs the code that makes it.
+assay_test(suites SOURCES schema.cpp schema_test.cpp suite_test.cpp
+           LIBRARIES assay::suites fmt::fmt nlohmann_json::nlohmann_json)

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdint>
 #include <cstring>
+#include <deque>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -24,11 +24,14 @@ constexpr Index kLengthBytes = 8;
 constexpr Index kHeaderLimit = Index{16} << 20;
 constexpr int kNestingLimit = 8;
 
-// In the order of DataType.
-constexpr std::array<std::string_view, kStoredTypes.size()> kTags = {
-    "F32", "BF16", "F16", "F8_E4M3", "F8_E5M2", "F8_E4M3FNUZ", "F8_E5M2FNUZ", "I8", "U8", "I32"};
+// A file gives each 4-bit value an element of its own, unless it has this tag.
+constexpr std::string_view kPackedF4 = "F4";
 
-std::string_view tag_of(DataType type) { return kTags.at(static_cast<std::size_t>(type)); }
+DataType type_in_file(DataType type) {
+  if (bits_of(type) >= 8) return type;
+  return is_float(type) ? DataType::f32 : lowest(type) < 0 ? DataType::s8 : DataType::u8;
+}
+
 std::string shape_text(const Dims& shape) { return to_flow(Value::of_integers(shape)); }
 
 class Reader {
@@ -55,18 +58,22 @@ class Reader {
   bool has(std::string_view tensor) const { return entries_.contains(tensor); }
 
   void check(std::string_view tensor, const TensorSpec& spec) const {
-    const std::string wanted = fmt::format("{} {}", tag_of(spec.type), shape_text(spec.file_shape));
+    const std::string wanted =
+        fmt::format("{} {}", file_tag(spec.type), shape_text(spec.file_shape));
     if (!has(tensor)) fail(fmt::format("there is no tensor '{}'; add it as {}", tensor, wanted));
     const Entry& entry = entries_.find(tensor)->second;
 
     // Frameworks store one number as a scalar or as a list of one, as they please.
     const bool both_single =
         product(spec.file_shape) == 1 && entry.shape == Dims(entry.shape.size(), 1);
-    if (entry.tag != tag_of(spec.type) || (entry.shape != spec.file_shape && !both_single)) {
+    const bool is_packed = spec.type == DataType::f4_e2m1 && entry.tag == kPackedF4;
+    if ((entry.tag != file_tag(spec.type) && !is_packed) ||
+        (entry.shape != spec.file_shape && !both_single)) {
       fail(fmt::format("'{}' is {} {}, but the problem needs {}; change one to match the other",
                        tensor, entry.tag, shape_text(entry.shape), wanted));
     }
-    const Index bytes = product(spec.file_shape) * size_of(spec.type);
+    const Index bytes =
+        bytes_of(is_packed ? spec.type : type_in_file(spec.type), product(spec.file_shape));
     if (entry.end - entry.begin == bytes) return;
     fail(fmt::format("'{}' has {} bytes, but {} takes {}; write the file again", tensor,
                      entry.end - entry.begin, wanted, bytes));
@@ -79,6 +86,7 @@ class Reader {
                         std::vector<std::byte>(entry.end - entry.begin)};
     stream_.seekg(data_start_ + entry.begin);
     read_exactly(stored.bytes.data(), std::ssize(stored.bytes));
+    if (bits_of(spec.type) == 4 && entry.tag != kPackedF4) pack(stored);
     return stored;
   }
 
@@ -90,6 +98,22 @@ class Reader {
   };
 
   [[noreturn]] void fail(const std::string& message) const { throw InputError({path_}, message); }
+
+  void pack(StoredTensor& tensor) const {
+    const Index count = product(tensor.shape);
+    std::vector<std::byte> packed(bytes_of(tensor.type, count));
+    for (Index i = 0; i < count; ++i) {
+      const double value = load(type_in_file(tensor.type), tensor.bytes.data(), i);
+      if (round_to(tensor.type, value) != value) {
+        fail(
+            fmt::format("element {} of '{}' is {}, which is not a value of {}; store one value "
+                        "to an element, rounded to that type",
+                        i, tensor.name, value, name(tensor.type)));
+      }
+      store(tensor.type, packed.data(), i, value);
+    }
+    tensor.bytes = std::move(packed);
+  }
 
   void read_exactly(void* target, Index bytes) {
     if (stream_.read(static_cast<char*>(target), bytes)) return;
@@ -143,6 +167,16 @@ class Reader {
   std::map<std::string, Entry, std::less<>> entries_;
 };
 
+StoredTensor unpacked(const StoredTensor& tensor) {
+  const Index count = product(tensor.shape);
+  StoredTensor wide{tensor.name, type_in_file(tensor.type), tensor.shape};
+  wide.bytes.resize(bytes_of(wide.type, count));
+  for (Index i = 0; i < count; ++i) {
+    store(wide.type, wide.bytes.data(), i, load(tensor.type, tensor.bytes.data(), i));
+  }
+  return wide;
+}
+
 }  // namespace
 
 StoredTensor read_tensor(const std::string& path, std::string_view name, const TensorSpec& spec) {
@@ -152,9 +186,10 @@ StoredTensor read_tensor(const std::string& path, std::string_view name, const T
 bool has_tensor(const std::string& path, std::string_view name) { return Reader(path).has(name); }
 
 void check_data_file(const std::string& path, const Problem& problem) {
-  const Reader reader(path);
+  Reader reader(path);
   for (const TensorSpec& spec : signature(problem)) {
-    if (spec.number) continue;
+    if (spec.number || spec.kind == TensorKind::row_offsets) continue;
+    if (bits_of(spec.type) == 4) reader.read(spec.name, spec);  // Not every value fits.
     if (spec.access == Access::read || reader.has(spec.name)) reader.check(spec.name, spec);
     if (spec.access == Access::read_write) reader.check(spec.name + "_in", spec);
   }
@@ -166,9 +201,12 @@ void write_data_file(const std::string& path, const std::vector<StoredTensor>& t
   if (!note.empty()) header["__metadata__"]["note"] = note;
   std::vector<std::string_view> parts(2);
   std::size_t offset = 0;
-  for (const StoredTensor& tensor : tensors) {
+  std::deque<StoredTensor> widened;
+  for (const StoredTensor& given : tensors) {
+    const StoredTensor& tensor =
+        bits_of(given.type) == 4 ? widened.emplace_back(unpacked(given)) : given;
     Json& entry = header[tensor.name];
-    entry["dtype"] = tag_of(tensor.type);
+    entry["dtype"] = file_tag(tensor.type);
     entry["shape"] = tensor.shape;
     entry["data_offsets"] = {offset, offset + tensor.bytes.size()};
     offset += tensor.bytes.size();
@@ -190,7 +228,7 @@ void scatter(const StoredTensor& tensor, const TensorSpec& spec, void* memory) {
 
 StoredTensor gather(std::string_view name, const TensorSpec& spec, const void* memory) {
   StoredTensor tensor{std::string(name), spec.type, spec.file_shape,
-                      std::vector<std::byte>(element_count(spec.view) * size_of(spec.type))};
+                      std::vector<std::byte>(bytes_of(spec.type, element_count(spec.view)))};
   for_each_element(spec.view, [&](Index position, Index offset) {
     store_code(spec.type, tensor.bytes.data(), position, load_code(spec.type, memory, offset));
   });

@@ -18,7 +18,7 @@ struct StoredTensor {
   std::string name;
   DataType type = DataType::f32;
   Dims shape;
-  std::vector<std::byte> bytes;  // Dense.
+  std::vector<std::byte> bytes;  // Dense; two 4-bit elements share a byte, as in memory.
 
   bool operator==(const StoredTensor&) const = default;
 };
@@ -29,8 +29,8 @@ StoredTensor read_tensor(const std::string& path, std::string_view name, const T
 
 bool has_tensor(const std::string& path, std::string_view name);
 
-// Reads the header alone. Every input of the problem must be there, and each stored input and
-// output must have its type and shape. Other tensors are ignored.
+// Reads the header, and any 4-bit tensors. Every input of the problem must be there, and each
+// stored input and output must have its type and shape. Other tensors are ignored.
 void check_data_file(const std::string& path, const Problem& problem);
 
 // Replaces the file atomically. A `note`, such as the problem, goes in its metadata.

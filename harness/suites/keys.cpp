@@ -19,28 +19,34 @@ Value roomy_problem(Op op, std::string_view dtype) {
 }
 
 void check_sizes(const Field& field, const Value& value) {
-  std::vector<Value> numbers = {value};
-  if (field.kind == FieldKind::axes && value.kind != Value::Kind::map) {
-    numbers = value.items;
-    if (value.is_scalar()) {
-      for (const std::string& part : split(lower_case(value.text), 'x')) {
-        numbers.push_back({Value::Kind::number, part});
-      }
+  if (field.kind == FieldKind::integer) read_integer(field.key, value);
+  read_sizes(field.key, value, field.minimum);
+}
+
+// Problems between which every valid value of a key fits one.
+std::vector<Value> roomy_problems(Op op) {
+  std::vector<Value> problems;
+  for (const char* dtype : {"f32", "f16", "u8", "s8", "u8:s8:u8", "s8:u8:s8"}) {
+    problems.push_back(roomy_problem(op, dtype));
+  }
+  for (const char* more :
+       {"{dir: bwd_data}", "{dir: bwd_weights}", "{input: [1, 1]}", "{input: [1, 1, 1]}"}) {
+    const Value change = parse_flow(more);
+    for (const std::size_t base : {0, 2}) {
+      problems.push_back(Value(problems[base]).set(change.keys[0], change.items[0]));
     }
   }
-  for (const Value& number : numbers) {
-    if (read_integer(field.key, number) >= field.minimum) continue;
-    reject(field.key, number, "at least " + std::to_string(field.minimum));
-  }
+  return problems;
 }
 
 void check_by_parsing(std::string_view key, const Value& value) {
   std::optional<ProblemError> first;
   for (const Op op : kOps) {
     if (find_field(op, key) == nullptr) continue;
-    for (const std::string_view dtype : {"f32", "f16", "u8", "s8", "u8:s8:u8", "s8:u8:s8"}) {
+    for (Value& fields : roomy_problems(op)) {
       try {
-        parse_problem(roomy_problem(op, dtype).set(key, value));
+        override_field(fields, key, value);
+        parse_problem(fields);
         return;
       } catch (const ProblemError& error) {
         if (!first) first = error;
@@ -85,7 +91,9 @@ std::vector<std::string_view> problem_keys(const std::vector<std::string_view>& 
 bool replaces(std::string_view stronger, std::string_view weaker) {
   const auto is_whole = [](std::string_view key) { return key == "pad" || key == "auto_pad"; };
   const auto is_end = [](std::string_view key) { return key == "pad_begin" || key == "pad_end"; };
-  return stronger == weaker || (is_whole(stronger) && (is_whole(weaker) || is_end(weaker))) ||
+  const bool is_preset = weaker == "dtype" || weaker == "scales" || weaker == "zero_points";
+  return stronger == weaker || (stronger == "preset" && is_preset) ||
+         (is_whole(stronger) && (is_whole(weaker) || is_end(weaker))) ||
          (is_end(stronger) && is_whole(weaker));
 }
 
@@ -103,7 +111,8 @@ void override_field(Value& fields, std::string_view key, const Value& value) {
 void check_field(std::string_view key, const Value& value, const Location& location) {
   const Field& field = *find_field(key);
   try {
-    if (field.kind == FieldKind::integer || field.kind == FieldKind::axes) {
+    if (field.kind == FieldKind::integer || field.kind == FieldKind::axes ||
+        field.kind == FieldKind::integers) {
       check_sizes(field, value);
     } else {
       check_by_parsing(key, value);

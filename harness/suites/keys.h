@@ -21,7 +21,8 @@ bool varies(Op op, std::string_view key);
 // The keys of all operators, and then `more`.
 std::vector<std::string_view> problem_keys(const std::vector<std::string_view>& more = {});
 
-// Whether giving `stronger` cancels `weaker`: the same key, or another way to set the padding.
+// Whether giving `stronger` cancels `weaker`: the same key, another way to set the padding, or
+// a preset over what it sets.
 bool replaces(std::string_view stronger, std::string_view weaker);
 
 // Sets a key over those that it replaces. Where pad_begin or pad_end replaces `pad`, the other

@@ -155,8 +155,9 @@ SweepSpace space_of(Ranges ranges, const Scope& scope) {
 
       // Where a problem would read a list as one value, so does a sweep.
       const bool is_one_value =
-          field != nullptr && (field->kind == FieldKind::post_ops ||
-                               (field->kind == FieldKind::axes && !entry.value->items.empty()));
+          field != nullptr &&
+          (field->kind == FieldKind::post_ops || field->kind == FieldKind::integers ||
+           (field->kind == FieldKind::axes && !entry.value->items.empty()));
       narrow(ranges, is_one_value ? fixed_range(entry) : read_range(entry));
     }
   }

@@ -69,7 +69,8 @@ Value read_match(const Node& node) {
     const Field* field = find_field(entry.key);
     Value choices = to_value(*entry.value, entry.key);
     const bool takes_list =
-        field != nullptr && (field->kind == FieldKind::axes || field->kind == FieldKind::post_ops);
+        field != nullptr && (field->kind == FieldKind::axes || field->kind == FieldKind::post_ops ||
+                             field->kind == FieldKind::integers);
     const bool has_choices =
         choices.kind == Value::Kind::list &&
         (!takes_list || (!choices.items.empty() && choices.items[0].kind == Value::Kind::list));

@@ -10,7 +10,6 @@
 #include "harness/suites/keys.h"
 #include "harness/suites/suite_file.h"
 #include "harness/suites/testing.h"
-#include "problems/ops/words.h"
 
 namespace assay {
 namespace {
@@ -260,53 +259,6 @@ TEST(ShippedSuites, AllLoadAndAreFoundByName) {
     EXPECT_EQ(error_of([&] { load_cases({.suites = {file.path()}}); }), "no error");
   }
   EXPECT_EQ(load_cases({.suites = {"resnet50"}, .search_folders = {inputs}}).size(), 23);
-}
-
-TEST(Schema, HasEveryKeyAndWordOfTheFieldLists) {
-  const std::string path = ASSAY_SOURCE_DIR "/inputs/suite.schema.json";
-  std::ifstream file(path);
-  const Node schema = *parse_yaml({std::istreambuf_iterator<char>(file), {}}, {path, 1});
-  const auto at = [&](std::initializer_list<std::string_view> keys) -> const Node& {
-    const Node* node = &schema;
-    for (const std::string_view key : keys) {
-      if (node->find(key) == nullptr && node->find("anyOf") != nullptr) {
-        for (const NodePointer& item : node->find("anyOf")->value->items) {
-          if (item->find(key) != nullptr) node = item.get();
-        }
-      }
-      if (node->find(key) == nullptr) throw std::runtime_error("no " + std::string(key));
-      node = node->find(key)->value.get();
-    }
-    return *node;
-  };
-  using Words = std::set<std::string_view>;
-  const auto set_of = [](const auto& words) { return Words(words.begin(), words.end()); };
-  const auto words_in = [](const Node& node) {
-    Words words;
-    for (const Entry& entry : node.entries) words.insert(entry.key);
-    for (const NodePointer& item : node.items) words.insert(item->text);
-    return words;
-  };
-
-  EXPECT_EQ(words_in(at({"properties"})), set_of(suite_keys()));
-  EXPECT_EQ(words_in(at({"definitions", "key", "enum"})), set_of(problem_keys()));
-  EXPECT_EQ(words_in(at({"definitions", "fields", "properties"})),
-            set_of(problem_keys({"name", "count", "data"})));
-  for (const std::string_view key : problem_keys()) {
-    const Field& field = *find_field(key);
-    if (field.kind == FieldKind::word) {
-      EXPECT_EQ(words_in(at({"definitions", "fields", "properties", key, "enum"})),
-                set_of(field.words));
-    } else if (field.kind == FieldKind::integer || field.kind == FieldKind::axes) {
-      EXPECT_EQ(at({"definitions", "fields", "properties", key, "minimum"}).text,
-                std::to_string(field.minimum));
-    }
-  }
-  Words steps = words_in(at({"definitions", "post_op", "enum"})), types;
-  steps.merge(words_in(at({"definitions", "post_op", "properties"})));
-  EXPECT_EQ(steps, set_of(words::post_ops()));
-  for (const DataType type : kStoredTypes) types.insert(name(type));
-  EXPECT_EQ(words_in(at({"definitions", "type", "enum"})), types);
 }
 
 }  // namespace

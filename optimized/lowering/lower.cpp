@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "optimized/lowering/convolution.h"
+#include "optimized/planning/schedule.h"
+#include "problems/ops/extensions.h"
 #include "problems/ops/signature.h"
 
 namespace assay::optimized {
@@ -93,6 +95,7 @@ void add_contraction(Stage& stage, Contraction contraction) {
 }  // namespace
 
 std::vector<Stage> lower(const Problem& problem) {
+  if (const auto why = unimplemented_extension(problem)) throw ScheduleError(*why);
   const Signature tensors = signature(problem);
   const auto factor = [&](std::size_t index) {
     const TensorSpec& tensor = tensors[index];

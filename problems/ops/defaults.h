@@ -12,10 +12,8 @@ namespace assay {
 inline Problem default_problem(Op op) {
   Problem problem{.op = op};
   if (op == Op::ip) problem.geometry = InnerProduct{};
-  if (op == Op::gemm) {
-    problem.geometry = Gemm{};
-    problem.constant_weights = false;
-  }
+  if (op == Op::gemm) problem.geometry = Gemm{};
+  problem.constant_weights = op != Op::gemm;
   if (op == Op::qlinearconv) {
     constexpr Quantity kTensor{Quantity::Kind::tensor};
     problem.geometry = Convolution{.layout = Layout::channels_first};

@@ -2,86 +2,109 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <string>
+
 #include "problems/ops/scalars.h"
-#include "problems/ops/words.h"
+#include "problems/ops/side_tensors.h"
 
 namespace assay {
 namespace {
 
-constexpr std::string_view kKey = "post_ops";
+TensorRole result_of(const Problem& problem) { return roles_in(problem.direction)[kResult]; }
 
-bool takes_argument(PostOpKind kind) { return kind >= PostOpKind::leaky_relu; }
-bool takes_pair(PostOpKind kind) { return kind == PostOpKind::clip || kind == PostOpKind::linear; }
-
-std::string example(PostOpKind kind) {
-  if (!takes_argument(kind)) return fmt::format("written as {} alone", name(kind));
-  const char* argument = is_binary(kind) ? "channel" : takes_pair(kind) ? "[0, 6]" : "0.5";
-  return fmt::format("written like {{{}: {}}}", name(kind), argument);
+std::string example(const PostOpTraits& row) {
+  if (row.form == PostOpForm::plain) return fmt::format("written as {} alone", row.word);
+  const char* argument = row.form == PostOpForm::operand ? "channel"
+                         : row.form == PostOpForm::pair  ? "[0, 6]"
+                                                         : "0.5";
+  return fmt::format("written like {{{}: {}}}", row.word, argument);
 }
 
-void read_sum(const Value& argument, PostOp& sum) {
-  sum.a = 1;
-  for (std::size_t i = 0; i < argument.keys.size(); ++i) {
-    if (read_word(kKey, Value::of_text(argument.keys[i]), {"scale", "dtype"}) == 0) {
-      sum.a = read_real(kKey, argument.items[i]);
-    } else {
-      sum.sum_type = read_type(kKey, argument.items[i]);
-    }
-  }
-}
-
-PostOp read_post_op(const Value& item) {
+const PostOpTraits& find_step(std::string_view key, const Value& item) {
   if (!item.is_scalar() && item.keys.size() != 1) {
-    reject(kKey, item, "one step for each item, as in [relu, {clip: [0, 6]}]");
+    reject(key, item, "one step for each item, as in [relu, {clip: [0, 6]}]");
   }
-  const Value word = item.is_scalar() ? item : Value::of_text(item.keys[0]);
-  PostOp post_op{.kind = static_cast<PostOpKind>(read_word(kKey, word, words::post_ops()))};
-  if (item.is_scalar() == takes_argument(post_op.kind)) reject(kKey, item, example(post_op.kind));
-  if (item.is_scalar()) return post_op;
+  std::vector<std::string_view> choices;
+  for (const PostOpTraits& row : kPostOps) {
+    if (row.word == row.name) choices.push_back(row.word);
+  }
+  const std::string_view word =
+      choices[read_word(key, item.is_scalar() ? item : Value::of_text(item.keys[0]), choices)];
+  for (const PostOpTraits& row : kPostOps) {
+    if (row.word == word && item.is_scalar() == (row.form == PostOpForm::plain)) return row;
+  }
+  reject(key, item, example(*std::ranges::find(kPostOps, word, &PostOpTraits::word)));
+}
+
+void read_sum(std::string_view key, const Value& options, PostOp& sum) {
+  sum.a = 1;
+  for (std::size_t i = 0; i < options.keys.size(); ++i) {
+    const Value& value = options.items[i];
+    const std::size_t option =
+        read_word(key, Value::of_text(options.keys[i]), {"scale", "dtype", "zero_point"});
+    if (option == 0) sum.a = read_real(key, value);
+    if (option == 1) sum.sum_type = read_type(key, value, TypeUse::output);
+    if (option == 2) sum.sum_zero_point = read_integer(key, value);
+  }
+}
+
+PostOp read_step(std::string_view key, const Value& item, const Problem& problem) {
+  const PostOpTraits& row = find_step(key, item);
+  PostOp step{.kind = row.kind};
+  if (row.form == PostOpForm::plain) return step;
 
   const Value& argument = item.items[0];
-  if (is_binary(post_op.kind)) {
-    post_op.broadcast = static_cast<Broadcast>(read_word(kKey, argument, words::broadcasts()));
-  } else if (takes_pair(post_op.kind)) {
+  if (row.form == PostOpForm::operand) {
+    const SideForm form =
+        read_side(key, argument, problem, result_of(problem), {}, TypeUse::output);
+    step.broadcast = form.per;
+    step.operand_type = form.type;
+    step.blocks = form.blocks;
+  } else if (row.form == PostOpForm::pair) {
     if (argument.kind != Value::Kind::list || argument.items.size() != 2) {
-      reject(kKey, item, example(post_op.kind));
+      reject(key, item, example(row));
     }
-    post_op.a = read_real(kKey, argument.items[0]);
-    post_op.b = read_real(kKey, argument.items[1]);
-  } else if (post_op.kind == PostOpKind::sum && argument.kind == Value::Kind::map) {
-    read_sum(argument, post_op);
+    step.a = read_real(key, argument.items[0]);
+    step.b = read_real(key, argument.items[1]);
+  } else if (row.form == PostOpForm::sum && argument.kind == Value::Kind::map) {
+    read_sum(key, argument, step);
   } else {
-    post_op.a = read_real(kKey, argument);
+    step.a = read_real(key, argument);
   }
-  return post_op;
+  return step == PostOp{PostOpKind::scaled_swish, 1} ? PostOp{PostOpKind::swish} : step;
 }
 
-Value argument_value(const PostOp& post_op) {
-  if (is_binary(post_op.kind)) return Value::of_text(name(post_op.broadcast));
-  if (takes_pair(post_op.kind)) {
-    return Value::of_list({Value::of_real(post_op.a), Value::of_real(post_op.b)});
+Value argument_value(const PostOp& step, const Problem& problem) {
+  if (is_binary(step.kind)) {
+    return side_value(side_form(step), problem, result_of(problem), DataType::f32, "scalar");
   }
-  if (!post_op.sum_type) return Value::of_real(post_op.a);
-  return Value()
-      .set("scale", Value::of_real(post_op.a))
-      .set("dtype", Value::of_text(name(*post_op.sum_type)));
+  if (traits_of(step.kind).form == PostOpForm::pair) {
+    return Value::of_list({Value::of_real(step.a), Value::of_real(step.b)});
+  }
+  if (!step.sum_type && step.sum_zero_point == 0) return Value::of_real(step.a);
+  Value options = Value().set("scale", Value::of_real(step.a));
+  if (step.sum_type) options.set("dtype", Value::of_text(name(*step.sum_type)));
+  if (step.sum_zero_point != 0) options.set("zero_point", Value::of_integer(step.sum_zero_point));
+  return options;
 }
 
 }  // namespace
 
-std::vector<PostOp> read_post_ops(const Value& list) {
-  if (list.kind != Value::Kind::list) return {read_post_op(list)};
-  std::vector<PostOp> post_ops;
-  for (const Value& item : list.items) post_ops.push_back(read_post_op(item));
-  return post_ops;
+std::vector<PostOp> read_steps(std::string_view key, const Value& list, const Problem& problem) {
+  if (list.kind != Value::Kind::list) return {read_step(key, list, problem)};
+  std::vector<PostOp> steps;
+  for (const Value& item : list.items) steps.push_back(read_step(key, item, problem));
+  return steps;
 }
 
-Value post_ops_value(const std::vector<PostOp>& post_ops) {
+Value steps_value(const std::vector<PostOp>& steps, const Problem& problem) {
   Value list = Value::of_list({});
-  for (const PostOp& post_op : post_ops) {
-    list.items.push_back(takes_argument(post_op.kind)
-                             ? Value().set(name(post_op.kind), argument_value(post_op))
-                             : Value::of_text(name(post_op.kind)));
+  for (const PostOp& step : steps) {
+    const PostOpTraits& row = traits_of(step.kind);
+    list.items.push_back(row.form == PostOpForm::plain
+                             ? Value::of_text(row.word)
+                             : Value().set(row.word, argument_value(step, problem)));
   }
   return list;
 }

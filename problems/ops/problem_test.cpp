@@ -28,6 +28,15 @@ TEST(Problem, BothWrittenFormsParseBackToTheSameProblem) {
         "{src: 0.3, wei: channel}, zero_points: {wei: 255, dst: -1000}}",
         "{op: gemm, batch: 2, m: 3, n: 4, k: 0, trans_b: true, order: col, lda: 9, stride_b: 0, "
         "stride_c: 0, alpha: -0.5, beta: 1e-07, constant_weights: true}",
+        "{op: gemm, m: 5, n: 3, k: 70, row_groups: [2, 0, 3], dtype: \"f16:u4:f16\", bias: {dtype: "
+        "f32, per: {batch: 1, n: 1}}, pre_ops: {src: [square]}, post_ops: [{swish: 1.5}, "
+        "{hardswish: "
+        "[1, 2]}, {ge: {dtype: u8, per: full}}, {sum: {scale: 1, zero_point: 3}}], scales: {wei: "
+        "{dtype: e8m0, per: {k: 32, n: 1}}, dst: channel}, zero_points: {wei: {dtype: u4, per: "
+        "tensor}}, constant_weights: true, constant_quantisation: false}",
+        "{op: conv, dir: bwd_data, ic: 2, oc: 2, input: [3, 3], kernel: 1, layout: "
+        "\"channels_first:channels_last\", strides: {wei: [0, 9, 1, 0, 0]}, pre_ops: {diff_dst: "
+        "[relu]}, post_ops: [{div: {dtype: f32, per: {ic: 2, spatial: [0, 2]}}}]}",
         "{op: qlinearconv, ic: 2, oc: 2, input: [3], kernel: 1, bias: true, scales: {dst: 1}, "
         "zero_points: {src: 0, wei: channel}}"}) {
     const Problem problem = problem_from(line);
@@ -68,6 +77,25 @@ TEST(Problem, AnErrorNamesTheKeyAndTheCure) {
       {conv("groups: 4"), "groups", "must divide"},
       {conv("pad: 1, pad_end: 1"), "pad_end", "keep one"},
       {conv("dtype: u8:f32:f32"), "dtype", "both float"},
+      {gemm("dtype: f16:f16:u4"), "dtype", "the output is u4"},
+      {gemm("dtype: e8m0:f16:f16"), "dtype", "an input is e8m0"},
+      {gemm("scales: {wei: {dtype: u8}}"), "scales", "f8_e5m2 or e8m0"},
+      {gemm("scales: {wei: {per: {m: 1}}}"), "scales", "name batch, k or n"},
+      {gemm("scales: {wei: {per: {k: 0}}}"), "scales", "at least 1"},
+      {gemm("dtype: f16:u4:f16, zero_points: {wei: {dtype: f16}}"), "zero_points", "s4 or u4"},
+      {gemm("bias: {dtype: s4}"), "bias", "u8 or s32"},
+      {gemm("row_groups: [1, 2]"), "row_groups", "add up to 3, but m is 2"},
+      {gemm("row_groups: [1, 1], batch: 2"), "batch", "remove batch"},
+      {gemm("pre_ops: {src: [{add: full}]}"), "pre_ops", "has an operand"},
+      {gemm("pre_ops: {dst: [relu]}"), "pre_ops", "are src and wei"},
+      {gemm("preset: awq, pre_ops: {wei: [relu]}"), "pre_ops", "float inputs"},
+      {gemm("post_ops: [{soft_relu: 0}]"), "post_ops", "use 1"},
+      {conv("scales: {wei: {per: {ic: 2}}}"), "scales", "only gemm and ip"},
+      {conv("groups: 2, post_ops: [{add: {per: {oc: 2}}}]"), "post_ops", "straddle"},
+      {conv("strides: {src: [1, 2]}"), "strides", "give 5"},
+      {conv("strides: {dst: [1, 1, 1, 1, 1]}"), "strides", "overlaps itself"},
+      {"{op: gemm, m: 1, m: 2}", "op", "given twice"},
+      {"{op: gemm, m: [1", "op", "the text ends"},
       {conv("dtype: s8, dir: bwd_data"), "dtype", "fwd only"},
       {conv("dtype: u8, zero_points: {src: 256}"), "zero_points", "0 to 255"},
       {conv("zero_points: {src: 1}"), "zero_points", "float input"},
@@ -93,6 +121,61 @@ TEST(Problem, AnErrorNamesTheKeyAndTheCure) {
       EXPECT_NE(std::string(error.what()).find(cure), std::string::npos) << error.what();
     }
   }
+}
+
+TEST(Problem, TheOneLineFormMayBeJsonOrPastedFromASuite) {
+  const Problem problem = problem_from(gemm("dtype: u8:s8:s32"));
+  for (const char* line : {R"({"op":"gemm","m":2,"n":3,"k":4,"dtype":"u8:s8:s32"})",
+                           "- {name: 'it''s, {mine}', op: gemm, m: 2, n: 3, k: 4,\r\n"
+                           "   dtype: 'u8:s8:s32',}  # A remark",
+                           "op: gemm, m: 2, n: 3, k: 4, dtype: u8:s8:s32"}) {
+    EXPECT_EQ(parse_problem(line), problem) << line;
+  }
+}
+
+TEST(Problem, APresetStandsForItsKeysAndYieldsToThem) {
+  EXPECT_EQ(
+      problem_from(gemm("preset: awq, dtype: bf16:u4:f32")),
+      problem_from(gemm("dtype: bf16:u4:f32, scales: {wei: {dtype: f16, per: {k: 128, n: 1}}},"
+                        "zero_points: {wei: {dtype: u4, per: {k: 128, n: 1}}}")));
+  EXPECT_EQ(problem_from("{op: ip, ic: 4, oc: 4, preset: q4_0}"),
+            problem_from("{op: ip, ic: 4, oc: 4, dtype: s8:s4:f32, scales: {src: {dtype: f16, per: "
+                         "{batch: 1, ic: 32}}, wei: {dtype: f16, per: {oc: 1, ic: 32}}}}"));
+}
+
+TEST(Problem, OneBuiltByHandHasASuitesDefaults) {
+  const Problem parsed = problem_from("{op: gemm, batch: 2, m: 2, n: 2, k: 3}");
+  const Problem designated{.op = Op::gemm, .geometry = Gemm{.batch = 2, .m = 2, .n = 2, .k = 3}};
+  Gemm sizes;
+  sizes.batch = sizes.m = sizes.n = 2;
+  sizes.k = 3;
+  Problem assigned;
+  assigned.op = Op::gemm;
+  assigned.geometry = sizes;
+  for (const Problem& problem : {designated, assigned}) {
+    validate(problem);
+    EXPECT_EQ(problem, parsed);
+    EXPECT_EQ(full_fields(problem), full_fields(parsed));
+    EXPECT_EQ(main_views(problem).src.strides, (Dims{6, 3, 1}));
+    EXPECT_FALSE(signature(problem)[kSecondFactor].constant);
+  }
+  EXPECT_TRUE((Problem{.op = Op::conv, .geometry = Convolution{.axes = {{}}}}.constant_weights));
+}
+
+TEST(Signature, ASideTensorHasOneValueForEachBlock) {
+  const Signature grouped = signature(problem_from(
+      "{op: gemm, m: 2, n: 3, k: 70, row_groups: [2, 0], dtype: f16:s4:f16, scales: {wei: {per: "
+      "{batch: 1, k: 32}}}}"));
+  EXPECT_EQ(grouped[kSecondFactor].bytes(), 210);
+  EXPECT_EQ(grouped[3].file_shape, (Dims{2, 3, 1}));
+  EXPECT_EQ(grouped[3].beside->offset({1, 69, 2}), 5);
+  EXPECT_EQ(grouped[4].name, "row_offsets");
+
+  const TensorSpec operand = signature(
+      problem_from(conv("groups: 2, post_ops: [{add: {per: {oc: 3, spatial: [2, 0]}}}]")))[3];
+  EXPECT_EQ(operand.file_shape, (Dims{1, 2, 3, 1}));
+  EXPECT_EQ(operand.view.shape, (Dims{1, 2, 1, 3, 1}));
+  EXPECT_EQ(operand.beside->offset({0, 1, 2, 4, 2}), offset_of(operand.view, 5));
 }
 
 TEST(Signature, LayoutsAreStrides) {

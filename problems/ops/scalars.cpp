@@ -117,11 +117,31 @@ bool read_boolean(std::string_view key, const Value& value) {
   reject(key, value, "true or false");
 }
 
-DataType read_type(std::string_view key, const Value& value) {
+DataType read_type(std::string_view key, const Value& value, TypeUse use) {
   if (const auto type = parse_data_type(trimmed(value.text))) return *type;
+  reject(key, value, joined(type_names(use)) + suggestion(value.text, type_names(use)));
+}
+
+std::vector<std::string_view> type_names(TypeUse use) {
   std::vector<std::string_view> names;
-  for (const DataType type : kStoredTypes) names.push_back(name(type));
-  reject(key, value, joined(names) + suggestion(value.text, names));
+  for (const DataType type : data_types(use)) names.push_back(name(type));
+  return names;
+}
+
+Dims read_sizes(std::string_view key, const Value& value, Index minimum) {
+  if (value.kind == Value::Kind::map) reject(key, value, "a number or a list of numbers");
+  std::vector<Value> items = value.items;
+  if (value.is_scalar()) {
+    for (const std::string& part : split(lower_case(value.text), 'x')) {
+      items.push_back({Value::Kind::number, part});
+    }
+  }
+  Dims numbers;
+  for (const Value& item : items) {
+    numbers.push_back(read_integer(key, item));
+    if (numbers.back() < minimum) reject(key, item, fmt::format("at least {}", minimum));
+  }
+  return numbers;
 }
 
 std::size_t read_word(std::string_view key, const Value& value,

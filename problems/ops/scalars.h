@@ -21,7 +21,13 @@ std::string joined(const std::vector<std::string_view>& words);         // "a, b
 Index read_integer(std::string_view key, const Value& value);
 float read_real(std::string_view key, const Value& value);  // Finite.
 bool read_boolean(std::string_view key, const Value& value);
-DataType read_type(std::string_view key, const Value& value);
+
+// Any type: validation has the last word. `use` only chooses those that an error suggests.
+DataType read_type(std::string_view key, const Value& value, TypeUse use = TypeUse::input);
+std::vector<std::string_view> type_names(TypeUse use);
+
+// A list, "3x3" or one number, each at least `minimum`.
+Dims read_sizes(std::string_view key, const Value& value, Index minimum);
 
 // The index of the word among the choices, in any letter case.
 std::size_t read_word(std::string_view key, const Value& value,

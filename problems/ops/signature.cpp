@@ -3,64 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "problems/ops/defaults.h"
+#include "problems/ops/geometry.h"
+#include "problems/ops/side_tensors.h"
 
 namespace assay {
 namespace {
-
-using AxisOrder = std::vector<std::size_t>;
-
-// A dense view of `leading` axes, the last of them the channel, and then the spatial ones.
-View channel_view(Dims leading, const Dims& spatial, const AxisOrder& before,
-                  const AxisOrder& after) {
-  AxisOrder order = before;
-  for (const Index size : spatial) {
-    order.push_back(leading.size());
-    leading.push_back(size);
-  }
-  order.insert(order.end(), after.begin(), after.end());
-  return dense_view(leading, order);
-}
-
-ByRole<View> views_of(Op op, const Convolution& conv) {
-  Dims input, kernel, output;
-  for (const ConvAxis& axis : conv.axes) {
-    input.push_back(axis.input);
-    kernel.push_back(axis.kernel);
-    output.push_back(output_extent(op, axis));
-  }
-  const auto activations = [&](Index channels, const Dims& spatial) {
-    const Dims leading = {conv.batch, conv.groups, channels};
-    if (conv.layout == Layout::channels_first) return channel_view(leading, spatial, {0, 1, 2}, {});
-    if (conv.layout == Layout::groups_first) return channel_view(leading, spatial, {1, 0}, {2});
-    return channel_view(leading, spatial, {0}, {1, 2});
-  };
-  const Index ic = conv.ic / conv.groups, oc = conv.oc / conv.groups;
-  const Dims leading = op == Op::deconv ? Dims{conv.groups, ic, oc} : Dims{conv.groups, oc, ic};
-  return {activations(ic, input),
-          conv.wei_layout == Layout::channels_first ? channel_view(leading, kernel, {0, 1, 2}, {})
-                                                    : channel_view(leading, kernel, {0, 1}, {2}),
-          activations(oc, output)};
-}
-
-ByRole<View> views_of(Op /*op*/, const InnerProduct& ip) {
-  const auto rows = [&](Index count, Layout layout) {
-    return layout == Layout::channels_first ? channel_view({count, ip.ic}, ip.input, {0, 1}, {})
-                                            : channel_view({count, ip.ic}, ip.input, {0}, {1});
-  };
-  return {rows(ip.batch, ip.layout), rows(ip.oc, ip.wei_layout), dense_view({ip.batch, ip.oc})};
-}
-
-ByRole<View> views_of(Op /*op*/, const Gemm& gemm) {
-  const auto view = [&](const StoredMatrix& matrix, Index leading, Index stride) {
-    const Index batch = stride == 0 ? 1 : gemm.batch;
-    return matrix.lines_are_rows ? View{{batch, matrix.lines, matrix.length}, {stride, leading, 1}}
-                                 : View{{batch, matrix.length, matrix.lines}, {stride, 1, leading}};
-  };
-  const ByRole<StoredMatrix> matrices = stored_matrices(gemm);
-  return {view(matrices.src, gemm.lda, gemm.stride_a), view(matrices.wei, gemm.ldb, gemm.stride_b),
-          view(matrices.dst, gemm.ldc, gemm.stride_c)};
-}
 
 // The shape with a convolution's group axis folded into the axis after it.
 Dims file_shape(const Problem& problem, Dims shape, std::size_t group_axis) {
@@ -79,38 +26,32 @@ bool reads_result(const Problem& problem) {
 
 Signature main_tensors(const Problem& problem) {
   const ByRole<View> views = main_views(problem);
-  TensorSpec src{"src", problem.types.src, views.src, file_shape(problem, views.src.shape, 1)};
-  TensorSpec wei{"wei", problem.types.wei, views.wei, file_shape(problem, views.wei.shape, 0)};
-  TensorSpec dst{"dst", problem.types.dst, views.dst, file_shape(problem, views.dst.shape, 1)};
-  wei.constant = problem.constant_weights;
-  if (problem.direction != Direction::fwd) dst.name = "diff_dst";
-  Signature tensors = problem.direction == Direction::fwd        ? Signature{src, wei, dst}
-                      : problem.direction == Direction::bwd_data ? Signature{dst, wei, src}
-                                                                 : Signature{src, dst, wei};
-  TensorSpec& result = tensors[kResult];
-  if (problem.direction != Direction::fwd) result.name = "diff_" + result.name;
-  result.kind = TensorKind::result;
-  result.access = reads_result(problem) ? Access::read_write : Access::write;
+  Signature tensors;
+  for (const TensorRole role : roles_in(problem.direction)) {
+    const bool is_weights = role == TensorRole::wei;
+    const bool is_gradient = problem.direction != Direction::fwd &&
+                             (role == TensorRole::dst || tensors.size() == kResult);
+    tensors.push_back({.name = (is_gradient ? "diff_" : "") + std::string(name(role)),
+                       .type = problem.types[role],
+                       .view = views[role],
+                       .file_shape = file_shape(problem, views[role].shape, is_weights ? 0 : 1),
+                       .constant = is_weights && problem.constant_weights});
+  }
+  tensors[kResult].kind = TensorKind::result;
+  tensors[kResult].access = reads_result(problem) ? Access::read_write : Access::write;
   return tensors;
 }
 
-TensorSpec vector_tensor(std::string name, DataType type, Index count, TensorKind kind) {
-  return {std::move(name), type, dense_view({count}), {count}, Access::read, kind};
+TensorSpec vector_tensor(std::string name, DataType type, Index count, Access access,
+                         TensorKind kind) {
+  return {std::move(name), type, dense_view({count}), {count}, access, kind};
 }
 
 }  // namespace
 
 ByRole<View> main_views(const Problem& problem) {
-  return std::visit([&](const auto& geometry) { return views_of(problem.op, geometry); },
+  return std::visit([&](const auto& geometry) { return views_of(problem, geometry); },
                     problem.geometry);
-}
-
-View post_operand_view(const Problem& problem) {
-  const ByRole<View> views = main_views(problem);
-  const auto* gemm = std::get_if<Gemm>(&problem.geometry);
-  if (gemm == nullptr) return problem.direction == Direction::bwd_data ? views.src : views.dst;
-  return dense_view(views.dst.shape,
-                    gemm->order == Order::row ? AxisOrder{0, 1, 2} : AxisOrder{0, 2, 1});
 }
 
 Index channel_count(const Problem& problem) {
@@ -141,41 +82,43 @@ Dims channel_strides(const Problem& problem) {
 
 Signature signature(const Problem& problem) {
   Signature tensors = main_tensors(problem);
-  const Index channels = channel_count(problem);
-  if (problem.bias && problem.direction == Direction::bwd_weights) {
-    tensors.push_back(
-        vector_tensor("diff_bias", *problem.bias, channels, TensorKind::bias_gradient));
-    tensors.back().access = Access::write;
-  } else if (problem.bias) {
-    tensors.push_back(vector_tensor("bias", *problem.bias, channels, TensorKind::bias));
-    tensors.back().constant = problem.constant_weights;
-  }
-
-  const auto add_quantities = [&](const ByRole<Quantity>& quantities, const std::string& suffix,
-                                  DataType type, TensorKind kind) {
-    for (const auto& [role, quantity] :
-         {std::pair{"src", quantities.src}, {"wei", quantities.wei}, {"dst", quantities.dst}}) {
+  const TensorRole result = roles_in(problem.direction)[kResult];
+  const auto add = [&](std::string_view key, std::string name, TensorKind kind, TensorRole role,
+                       const SideForm& form) {
+    TensorSpec& side = tensors.emplace_back(side_tensor(key, problem, tensors, role, form));
+    side.name = std::move(name);
+    side.kind = kind;
+    side.constant = kind != TensorKind::post_operand && problem.constant_weights &&
+                    problem.constant_quantisation;
+  };
+  const auto add_quantities = [&](std::string_view key, const ByRole<Quantity>& quantities,
+                                  const char* suffix, DataType usual, TensorKind kind) {
+    for (const TensorRole role : kTensorRoles) {
+      const Quantity& quantity = quantities[role];
       if (!quantity.present()) continue;
-      const Index count = quantity.kind == Quantity::Kind::channel ? channels : 1;
-      tensors.push_back(vector_tensor(role + suffix, type, count, kind));
-      tensors.back().constant = problem.constant_weights;
+      add(key, std::string(name(role)) + suffix, kind, role, side_form(quantity, usual));
       if (quantity.kind == Quantity::Kind::number) tensors.back().number = quantity.number;
     }
   };
-  add_quantities(problem.scales, "_scale", DataType::f32, TensorKind::scale);
-  add_quantities(problem.zero_points, "_zero_point", DataType::s32, TensorKind::zero_point);
 
+  if (problem.bias && problem.direction == Direction::bwd_weights) {
+    tensors.push_back(vector_tensor("diff_bias", *problem.bias, channel_count(problem),
+                                    Access::write, TensorKind::bias_gradient));
+  } else if (problem.bias) {
+    add("bias", "bias", TensorKind::bias, result, bias_form(problem));
+  }
+  add_quantities("scales", problem.scales, "_scale", DataType::f32, TensorKind::scale);
+  add_quantities("zero_points", problem.zero_points, "_zero_point", DataType::s32,
+                 TensorKind::zero_point);
   for (std::size_t i = 0; i < problem.post_ops.size(); ++i) {
-    const PostOp& post_op = problem.post_ops[i];
-    if (!is_binary(post_op.kind)) continue;
-    TensorSpec operand = vector_tensor("post" + std::to_string(i), DataType::f32,
-                                       post_op.broadcast == Broadcast::channel ? channels : 1,
-                                       TensorKind::post_operand);
-    if (post_op.broadcast == Broadcast::full) {
-      operand.view = post_operand_view(problem);
-      operand.file_shape = tensors[kResult].file_shape;
-    }
-    tensors.push_back(std::move(operand));
+    if (!is_binary(problem.post_ops[i].kind)) continue;
+    add("post_ops", "post" + std::to_string(i), TensorKind::post_operand, result,
+        side_form(problem.post_ops[i]));
+  }
+  if (!problem.row_groups.empty()) {
+    tensors.push_back(vector_tensor("row_offsets", DataType::s32,
+                                    std::ssize(problem.row_groups) + 1, Access::read,
+                                    TensorKind::row_offsets));
   }
   return tensors;
 }
@@ -190,7 +133,7 @@ std::optional<std::size_t> find_tensor(const Signature& tensors, std::string_vie
 Work work(const Problem& problem) {
   Work total;
   for (const TensorSpec& tensor : signature(problem)) {
-    total.bytes += static_cast<double>(element_count(tensor.view) * size_of(tensor.type));
+    total.bytes += static_cast<double>(bytes_of(tensor.type, element_count(tensor.view)));
   }
   Dims factors;
   if (const auto* gemm = std::get_if<Gemm>(&problem.geometry)) {

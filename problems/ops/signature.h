@@ -8,6 +8,10 @@
 //   gemm               batch m k         batch k n             batch m n
 //
 // A gemm's batch extent is 1 where its stride is 0. Batches of A or B may overlap in memory.
+// With row_groups, wei's batch extent is their number, and a coordinate on that axis is the group.
+//
+// A side tensor in a short form (one value, or one for each channel) has one axis. Any other has
+// its parent's axes, with one element for each block.
 #pragma once
 
 #include <cstddef>
@@ -28,9 +32,25 @@ enum class TensorKind {
   result,         // The output. With read_write, its prior contents are "<name>_in" in a data file.
   bias_gradient,  // The second output of bwd_weights: diff_dst summed for each channel.
   bias,
-  scale,        // f32
-  zero_point,   // s32, within the range of the 8-bit type that it belongs to
-  post_operand  // f32. A `full` one is dense, with its axes in the result's memory order.
+  scale,
+  zero_point,
+  post_operand,  // Dense, with its axes in the result's memory order.
+  row_offsets    // s32: the first row of each group, and then m. Never constant.
+};
+
+// Which element of a side tensor, in any form, goes with which element of its parent.
+struct BlockMap {
+  std::size_t parent = 0;  // In the signature.
+  Dims blocks;             // For each axis of the parent's view. At least 1; a last may be partial.
+  Dims strides;            // From block to block. 0 where one value serves the whole axis.
+
+  Index offset(const Dims& at) const {
+    Index sum = 0;
+    for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+      if (strides[axis] != 0) sum += at[axis] / blocks[axis] * strides[axis];
+    }
+    return sum;
+  }
 };
 
 struct TensorSpec {
@@ -40,14 +60,16 @@ struct TensorSpec {
   Dims file_shape;  // As in a data file: the same order, with groups and channels as one axis.
   Access access = Access::read;
   TensorKind kind = TensorKind::factor;
-  bool constant = false;         // Weights, bias, scales and zero points under constant_weights.
-  std::optional<double> number;  // The value, where the problem gives one: then never in a file.
+  bool constant = false;           // Weights, bias, scales and zero points under constant_weights.
+  std::optional<double> number;    // The value, where the problem gives one: then never in a file.
+  std::optional<BlockMap> beside;  // For a bias, scale, zero point or operand.
 
-  Index bytes() const { return span(view) * size_of(type); }
+  Index bytes() const { return bytes_of(type, span(view)); }
 };
 
 // The first three are the two factors and the result: src wei dst; diff_dst wei diff_src; or
-// src diff_dst diff_wei. Then, where present: bias or diff_bias, scales, zero points, post0...
+// src diff_dst diff_wei. Then, where present: bias or diff_bias, scales, zero points, post0...,
+// row_offsets.
 using Signature = std::vector<TensorSpec>;
 inline constexpr std::size_t kFirstFactor = 0, kSecondFactor = 1, kResult = 2;
 
@@ -56,6 +78,13 @@ std::optional<std::size_t> find_tensor(const Signature& tensors, std::string_vie
 
 // The three main views by forward role, whatever the direction.
 ByRole<View> main_views(const Problem& problem);
+
+// Whether a factor's scale or zero point changes from term to term of one sum. Otherwise it can be
+// applied to the finished sum.
+bool varies_within_sum(const Problem& problem, const TensorSpec& side);
+
+// The contents of row_offsets for the problem's own split.
+Dims row_offsets_of(const Problem& problem);
 
 // The view of a `full` post-op tensor.
 View post_operand_view(const Problem& problem);

@@ -1,228 +1,202 @@
-#include <fmt/core.h>
-
+// The checks on a problem's arithmetic. Each geometry's own file has those on its sizes.
 #include <algorithm>
 #include <cmath>
 
-#include "problems/ops/defaults.h"
-#include "problems/ops/problem.h"
-#include "problems/ops/signature.h"
+#include "problems/ops/geometry.h"
+#include "problems/ops/side_tensors.h"
 
 namespace assay {
 namespace {
 
-// Room for kernels to pad a size, or widen its elements, without an overflow check of their own.
-constexpr Index kHeadroom = 256;
+bool is_small_integer(DataType type) { return !is_float(type) && bits_of(type) <= 8; }
 
-template <class... Arguments>
-void require(bool holds, const char* key, fmt::format_string<Arguments...> message,
-             Arguments&&... arguments) {
-  if (!holds) throw ProblemError(key, fmt::format(message, std::forward<Arguments>(arguments)...));
-}
-
-void require_at_least(const char* key, Index value, Index minimum) {
-  require(value >= minimum, key, "{} is {}; it must be at least {}", key, value, minimum);
-}
-
-Index reach(const ConvAxis& axis) {
-  return checked_add(checked_multiply(axis.kernel - 1, axis.dilation), 1);
-}
-
-bool is_byte_integer(DataType type) { return type == DataType::u8 || type == DataType::s8; }
-
-template <class Layer>
-void validate_layer(const Layer& layer) {
-  require_at_least("batch", layer.batch, 0);
-  require_at_least("ic", layer.ic, 0);
-  require_at_least("oc", layer.oc, 0);
-  require(layer.wei_layout != Layout::groups_first, "wei_layout",
-          "wei_layout must be channels_first or channels_last");
-}
-
-void validate_axis(Op op, const ConvAxis& axis, std::size_t index) {
-  require_at_least("input", axis.input, 1);
-  require_at_least("kernel", axis.kernel, 1);
-  require_at_least("stride", axis.stride, 1);
-  require_at_least("dilation", axis.dilation, 1);
-  require_at_least("pad_begin", axis.pad_begin, 0);
-  require_at_least("pad_end", axis.pad_end, 0);
-  require_at_least("output_padding", axis.output_padding, 0);
-  require(op == Op::deconv || axis.output_padding == 0, "output_padding",
-          "output_padding is for deconv only; remove it");
-  const Index output = output_extent(op, axis), pads = axis.pad_begin + axis.pad_end;
-  if (op == Op::deconv) {
-    require(output >= 0, "pad",
-            "on axis {}, a padding of {} crops more than the output's {} positions; pad less",
-            index, pads, output + pads);
-  } else {
-    require(output >= 0, "kernel",
-            "on axis {}, the kernel spans {} positions but the padded input has only {}; shrink "
-            "the kernel or dilation, or add padding",
-            index, reach(axis), axis.input + pads);
-  }
-}
-
-void validate_geometry(const Problem& problem, const Convolution& conv) {
-  require(problem.op != Op::ip && problem.op != Op::gemm, "op", "op does not match the geometry");
-  validate_layer(conv);
-  require_at_least("groups", conv.groups, 1);
-  require(conv.ic % conv.groups == 0 && conv.oc % conv.groups == 0, "groups",
-          "groups is {}; it must divide both ic ({}) and oc ({}), which are totals over all groups",
-          conv.groups, conv.ic, conv.oc);
-  require(!conv.axes.empty() && conv.axes.size() <= 3, "input", "input must be one to three sizes");
-
-  // Kernels form offsets of positions in the padding too, so the padded tensor must be addressable.
-  Dims padded = {kHeadroom, std::max<Index>({conv.batch, 1}),
-                 std::max<Index>({conv.ic, conv.oc, conv.groups})};
-  for (std::size_t i = 0; i < conv.axes.size(); ++i) {
-    const ConvAxis& axis = conv.axes[i];
-    validate_axis(problem.op, axis, i);
-    Index extent = std::max(axis.input, output_extent(problem.op, axis));
-    for (const Index more :
-         {axis.pad_begin, axis.pad_end, reach(axis), axis.stride, axis.dilation}) {
-      extent = checked_add(extent, more);
-    }
-    padded.push_back(extent);
-  }
-  product(padded);
-}
-
-void validate_geometry(const Problem& problem, const InnerProduct& ip) {
-  require(problem.op == Op::ip, "op", "op does not match the geometry");
-  validate_layer(ip);
-  require(ip.input.size() <= 3, "input", "input must be at most three sizes");
-  for (const Index size : ip.input) require_at_least("input", size, 1);
-}
-
-void validate_geometry(const Problem& problem, const Gemm& gemm) {
-  require(problem.op == Op::gemm, "op", "op does not match the geometry");
-  require_at_least("batch", gemm.batch, 0);
-  require_at_least("m", gemm.m, 0);
-  require_at_least("n", gemm.n, 0);
-  require_at_least("k", gemm.k, 0);
-  const auto check = [&](const char* leading_key, Index leading, const char* stride_key,
-                         Index stride, const StoredMatrix& matrix) {
-    require(leading >= matrix.length, leading_key,
-            "{} is {}, less than the {} elements of a stored {}; raise it, or leave it out for a "
-            "dense matrix",
-            leading_key, leading, matrix.length, gemm.order == Order::row ? "row" : "column");
-    require_at_least(stride_key, stride, 0);
-    product({kHeadroom, std::max(stride, matrix.dense_stride(leading)),
-             std::max<Index>(gemm.batch, 1)});
-  };
-  const ByRole<StoredMatrix> matrices = stored_matrices(gemm);
-  check("lda", gemm.lda, "stride_a", gemm.stride_a, matrices.src);
-  check("ldb", gemm.ldb, "stride_b", gemm.stride_b, matrices.wei);
-  check("ldc", gemm.ldc, "stride_c", gemm.stride_c, matrices.dst);
-  require(!may_overlap(main_views(problem).dst), "stride_c",
-          "stride_c is {}, so batches of C overlap; use at least {}, or 0 to sum them into one",
-          gemm.stride_c, matrices.dst.dense_stride(gemm.ldc));
-  require(std::isfinite(gemm.alpha), "alpha", "alpha must be finite");
-  require(std::isfinite(gemm.beta), "beta", "beta must be finite");
+void require_use(std::string_view key, std::string_view what, DataType type, TypeUse use) {
+  require(type != DataType::tf32 || use == TypeUse::compute, key,
+          "tf32 is not a stored type; use f32, with compute: tf32");
+  if (serves_as(type, use)) return;
+  require(false, key, "{} is {}; it must be {}", what, name(type), joined(type_names(use)));
 }
 
 void validate_types(const Problem& problem) {
-  const ByRole<DataType>& types = problem.types;
-  for (const DataType type : {types.src, types.wei, types.dst}) {
-    require(type != DataType::tf32, "dtype", "tf32 is not a stored type; use compute: tf32");
-  }
-  require(problem.bias != DataType::tf32, "bias", "tf32 is not a stored type; use f32");
   const bool forward = problem.direction == Direction::fwd;
   require(forward || (problem.op != Op::gemm && problem.op != Op::qlinearconv), "dir",
           "{} has no backward pass; use dir: fwd", name(problem.op));
-  const DataType first = problem.direction == Direction::bwd_data ? types.dst : types.src;
-  const DataType second = problem.direction == Direction::bwd_weights ? types.dst : types.wei;
-  const bool integers = forward && is_byte_integer(first) && is_byte_integer(second);
-  require(integers || (is_float(first) && is_float(second)), "dtype",
-          "the inputs of {} are {} and {}; make both float, or, for dir: fwd only, both u8 or s8",
+  const auto [first_role, second_role, result] = roles_in(problem.direction);
+  const DataType first = problem.types[first_role], second = problem.types[second_role];
+  for (const DataType type : {first, second}) {
+    require_use("dtype", "the dtype of an input", type, TypeUse::input);
+  }
+  require_use("dtype", "the dtype of the output", problem.types[result], TypeUse::output);
+  const bool integer_weights =
+      forward && is_small_integer(second) && (is_float(first) || is_small_integer(first));
+  require(integer_weights || (is_float(first) && is_float(second)), "dtype",
+          "the inputs of {} are {} and {}; make both float, or, for dir: fwd only, make wei or "
+          "both integers of 4 or 8 bits",
           name(problem.direction), name(first), name(second));
-  if (problem.compute) {
-    require(!integers, "compute", "compute is for float inputs only; remove it");
-    for (const DataType type : {problem.compute->src, problem.compute->wei}) {
-      require(is_float(type) && type != DataType::f32, "compute",
-              "compute is {}; it must be tf32, bf16, f16 or an f8 type, or be left out",
-              name(type));
+  if (!problem.compute) return;
+  for (const DataType type : {problem.compute->src, problem.compute->wei}) {
+    require(serves_as(type, TypeUse::compute), "compute",
+            "compute is {}; it must be tf32, bf16, f16 or an f8 type, or be left out", name(type));
+  }
+}
+
+void validate_qlinearconv(const Problem& problem) {
+  for (const TensorRole role : kTensorRoles) {
+    require(problem.types[role] == DataType::u8 || problem.types[role] == DataType::s8, "dtype",
+            "qlinearconv takes only u8 and s8; use op: conv for other types");
+    for (const auto& [key, quantity] : {std::pair{"scales", problem.scales[role]},
+                                        std::pair{"zero_points", problem.zero_points[role]}}) {
+      require(quantity.present(), key, "qlinearconv needs {} for src, wei and dst", key);
+      require(quantity.kind != Quantity::Kind::channel || role == TensorRole::wei, key,
+              "in qlinearconv only wei can have {} by channel; use tensor for {}", key, name(role));
+      require(quantity.kind != Quantity::Kind::blocks && !quantity.type, key,
+              "qlinearconv's {} are tensor, channel or a number; use op: conv for others", key);
     }
   }
-  if (problem.op != Op::qlinearconv) return;
-  require(integers && is_byte_integer(types.dst), "dtype",
-          "qlinearconv takes only u8 and s8; use op: conv for other types");
-  require(problem.bias.value_or(DataType::s32) == DataType::s32, "bias",
-          "qlinearconv's bias is s32; use bias: true");
+  require(problem.bias.value_or(DataType::s32) == DataType::s32 && !problem.bias_blocks, "bias",
+          "qlinearconv's bias is s32, one for each channel; use bias: true");
   require(problem.post_ops.empty(), "post_ops", "qlinearconv has no post-ops; use op: conv");
 }
 
-void validate_post_ops(const Problem& problem) {
-  require(problem.post_ops.empty() || problem.direction != Direction::bwd_weights, "post_ops",
-          "bwd_weights has no post-ops; remove them");
-  const DataType result =
-      problem.direction == Direction::fwd ? problem.types.dst : problem.types.src;
-  for (const PostOp& post_op : problem.post_ops) {
-    require(std::isfinite(post_op.a) && std::isfinite(post_op.b), "post_ops",
-            "the arguments of {} must be finite", name(post_op.kind));
-    require(post_op.kind != PostOpKind::clip || post_op.a <= post_op.b, "post_ops",
-            "clip's bounds are {} and {}; put the lower one first", post_op.a, post_op.b);
-    const DataType read_as = post_op.sum_type.value_or(result);
-    require(size_of(read_as) == size_of(result) && read_as != DataType::tf32, "post_ops",
-            "sum cannot read the {} output as {}; use a stored type of the same size", name(result),
-            name(read_as));
+void validate_blocks(std::string_view key, const Problem& problem, TensorRole role,
+                     const SideForm& form) {
+  const std::vector<std::string_view> names = axis_names(problem, role);
+  for (std::size_t axis = 0; axis < form.blocks.size(); ++axis) {
+    const bool is_named =
+        form.per == Broadcast::blocks && axis < names.size() && !names[axis].empty();
+    require(form.blocks[axis] == 0 || (is_named && form.blocks[axis] > 0), key,
+            "{}: {} cannot have a block size of {} along its axis {}; make it 0", key, name(role),
+            form.blocks[axis], axis);
   }
 }
 
-void validate_quantisation(const Problem& problem) {
-  const auto check = [&](std::string_view role, DataType type, const Quantity& scale,
-                         const Quantity& zero_point) {
-    for (const auto& [key, quantity] :
-         {std::pair{"scales", scale}, std::pair{"zero_points", zero_point}}) {
-      require(!quantity.present() || problem.direction == Direction::fwd, key,
-              "{} are for dir: fwd only; remove them", key);
-      require(quantity.kind != Quantity::Kind::channel || role == "wei", key,
-              "only wei can have {} by channel; use tensor for {}", key, role);
-      require(quantity.present() || problem.op != Op::qlinearconv, key,
-              "qlinearconv needs {} for src, wei and dst", key);
+void validate_bias(const Problem& problem) {
+  require(!problem.bias || problem.direction != Direction::bwd_data, "bias",
+          "bwd_data has no bias; remove it");
+  require(!problem.bias_blocks || (problem.bias && problem.direction == Direction::fwd), "bias",
+          "only a bias in dir: fwd can have blocks; use true or a type for one value a channel");
+  if (!problem.bias) return;
+  require_use("bias", "the type of the bias", *problem.bias, TypeUse::output);
+  validate_blocks("bias", problem, TensorRole::dst, bias_form(problem));
+}
+
+void validate_arguments(std::string_view key, const PostOp& step) {
+  require(std::isfinite(step.a) && std::isfinite(step.b), key, "the arguments of {} must be finite",
+          name(step.kind));
+  require(step.kind != PostOpKind::clip || step.a <= step.b, key,
+          "clip's bounds are {} and {}; put the lower one first", step.a, step.b);
+  require(step.kind != PostOpKind::soft_relu || step.a != 0, key,
+          "soft_relu divides by its argument, which is 0; use 1 for the usual form");
+}
+
+void validate_post_ops(const Problem& problem) {
+  const std::vector<PostOp>& steps = problem.post_ops;
+  const bool accumulates = steps.size() == 1 && steps[0].kind == PostOpKind::sum;
+  require(problem.direction != Direction::bwd_weights || steps.empty() || accumulates, "post_ops",
+          "bwd_weights takes one post-op, sum; remove the others");
+  const TensorRole role = roles_in(problem.direction)[kResult];
+  const DataType result = problem.types[role];
+  for (const PostOp& step : steps) {
+    validate_arguments("post_ops", step);
+    const DataType read_as = step.sum_type.value_or(result);
+    require(bits_of(read_as) == bits_of(result) && serves_as(read_as, TypeUse::output), "post_ops",
+            "sum cannot read the {} output as {}; use a stored type of the same size", name(result),
+            name(read_as));
+    const auto zero_point = static_cast<double>(step.sum_zero_point);
+    require(round_to(DataType::s32, zero_point) == zero_point, "post_ops",
+            "the zero point of sum is {}; it must fit an s32", step.sum_zero_point);
+    require_use("post_ops", "the dtype of an operand in post_ops", step.operand_type,
+                TypeUse::output);
+    validate_blocks("post_ops", problem, role, side_form(step));
+  }
+}
+
+void validate_pre_ops(const Problem& problem) {
+  for (const TensorRole role : kTensorRoles) {
+    if (problem.pre_ops[role].empty()) continue;
+    require(role != roles_in(problem.direction)[kResult], "pre_ops",
+            "pre_ops are for the inputs, and {} is the output of {}; use post_ops for it",
+            name(role), name(problem.direction));
+    require(is_float(problem.types[role]), "pre_ops",
+            "pre_ops are for float inputs, and {} is {}; remove them", name(role),
+            name(problem.types[role]));
+    for (const PostOp& step : problem.pre_ops[role]) {
+      require(is_activation(step.kind), "pre_ops",
+              "pre_ops cannot hold {}, which has an operand; use steps such as relu or linear",
+              name(step.kind));
+      validate_arguments("pre_ops", step);
     }
-    require(
-        scale.kind != Quantity::Kind::number || (scale.number > 0 && std::isfinite(scale.number)),
-        "scales", "the scale of {} is {}; it must be above 0", role, scale.number);
-    require(!zero_point.present() || role == "dst" || !is_float(type), "zero_points",
-            "{} is {}, and a float input has no zero point; remove it", role, name(type));
-    const DataType range = is_float(type) ? DataType::s32 : type;
-    require(lowest(range) <= zero_point.number && zero_point.number <= highest(range),
-            "zero_points",
-            "the zero point of {} is {:.0f}; for {} it must be from {:.0f} to {:.0f}", role,
-            zero_point.number, name(type), lowest(range), highest(range));
+  }
+}
+
+void validate_quantisation(const Problem& problem, TensorRole role) {
+  const DataType type = problem.types[role];
+  const Quantity &scale = problem.scales[role], &zero_point = problem.zero_points[role];
+  const auto check = [&](std::string_view key, const Quantity& quantity, TypeUse use) {
+    if (!quantity.present()) return;
+    require(problem.direction == Direction::fwd, key, "{} are for dir: fwd only; remove them", key);
+    if (quantity.type) {
+      require_use(key, fmt::format("the dtype of {}'s {}", name(role), key), *quantity.type, use);
+      require(quantity.kind != Quantity::Kind::number, key, "a number in {} has no dtype", key);
+    }
+    validate_blocks(key, problem, role, side_form(quantity, DataType::f32));
   };
-  check("src", problem.types.src, problem.scales.src, problem.zero_points.src);
-  check("wei", problem.types.wei, problem.scales.wei, problem.zero_points.wei);
-  check("dst", problem.types.dst, problem.scales.dst, problem.zero_points.dst);
+  check("scales", scale, TypeUse::scale);
+  check("zero_points", zero_point, TypeUse::zero_point);
+  require(role != TensorRole::src || scale.kind != Quantity::Kind::channel, "scales",
+          "only wei and dst can have scales by channel; for src use tensor, or name an axis, as "
+          "in {{per: {{batch: 1}}}}");
+  require(scale.kind != Quantity::Kind::number || (scale.number > 0 && std::isfinite(scale.number)),
+          "scales", "the scale of {} is {}; it must be above 0", name(role), scale.number);
+  require(!zero_point.present() || role == TensorRole::dst || !is_float(type), "zero_points",
+          "{} is {}, and a float input has no zero point; remove it", name(role), name(type));
+  const DataType range = is_float(type) ? DataType::s32 : type;
+  require(lowest(range) <= zero_point.number && zero_point.number <= highest(range), "zero_points",
+          "the zero point of {} is {:.0f}; for {} it must be from {:.0f} to {:.0f}", name(role),
+          zero_point.number, name(type), lowest(range), highest(range));
+}
+
+void validate_tensors(const Problem& problem) {
+  const Signature tensors = signature(problem);
+  bool scales_terms = false;
+  for (const TensorSpec& tensor : tensors) {
+    Dims sizes = {kHeadroom};
+    for (const Index size : tensor.view.shape) sizes.push_back(std::max<Index>(size, 1));
+    product(sizes);
+    if (!varies_within_sum(problem, tensor)) continue;
+    const bool is_scale = tensor.kind == TensorKind::scale;
+    scales_terms |= is_scale;
+    if (!std::holds_alternative<Convolution>(problem.geometry)) continue;
+    const Dims& strides = tensor.beside->strides;
+    const bool by_channel =
+        !is_scale && tensor.beside->parent == kFirstFactor &&
+        std::count(strides.begin() + 3, strides.end(), 0) == std::ssize(strides) - 3;
+    require(by_channel, is_scale ? "scales" : "zero_points",
+            "{} changes along an axis that {} sums over, which only gemm and ip allow; take ic "
+            "and spatial out of its per",
+            tensor.name, name(problem.op));
+  }
+  require(!problem.compute || is_float(tensors[kFirstFactor].type) || scales_terms, "compute",
+          "compute is for float inputs only, or ones that are scaled in blocks; remove it");
 }
 
 }  // namespace
 
-Index output_extent(Op op, const ConvAxis& axis) {
-  const Index pads = checked_add(axis.pad_begin, axis.pad_end);
-  if (op != Op::deconv) {
-    return floor_div(checked_add(axis.input, pads) - reach(axis), axis.stride) + 1;
-  }
-  const Index uncropped = checked_add(checked_multiply(axis.input - 1, axis.stride), reach(axis));
-  return checked_add(uncropped, axis.output_padding) - pads;
-}
-
 void validate(const Problem& problem) {
   validate_types(problem);
-  validate_post_ops(problem);
-  validate_quantisation(problem);
-  require(!problem.bias || problem.direction != Direction::bwd_data, "bias",
-          "bwd_data has no bias; remove it");
+  if (problem.op == Op::qlinearconv) validate_qlinearconv(problem);
   require(!problem.constant_weights || problem.direction != Direction::bwd_weights,
           "constant_weights", "bwd_weights computes the weights; set constant_weights to false");
+  require(problem.row_groups.empty() || problem.op == Op::gemm, "row_groups",
+          "row_groups are for gemm only; remove them");
   try {
     std::visit([&](const auto& geometry) { validate_geometry(problem, geometry); },
                problem.geometry);
-    for (const TensorSpec& tensor : signature(problem)) {
-      Dims sizes = {kHeadroom};
-      for (const Index size : tensor.view.shape) sizes.push_back(std::max<Index>(size, 1));
-      product(sizes);
-    }
+    validate_bias(problem);
+    validate_post_ops(problem);
+    validate_pre_ops(problem);
+    for (const TensorRole role : kTensorRoles) validate_quantisation(problem, role);
+    validate_tensors(problem);
   } catch (const std::overflow_error&) {
     throw ProblemError("op", "the sizes overflow 64 bits when multiplied; make them smaller");
   }

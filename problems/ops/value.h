@@ -38,4 +38,7 @@ struct Value {
 // One line of YAML in flow style, with text quoted where YAML would read it as anything else.
 std::string to_flow(const Value& value);
 
+// Reads flow-style YAML without anchors or tags, and so JSON too. Throws std::invalid_argument.
+Value parse_flow(std::string_view text);
+
 }  // namespace assay

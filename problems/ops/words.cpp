@@ -1,57 +1,69 @@
 #include "problems/ops/words.h"
 
-#include <cstddef>
-
-#include "problems/ops/problem.h"
+#include <algorithm>
 
 namespace assay {
 namespace words {
 
-const List& ops() {
-  static const List list = {"conv", "deconv", "ip", "gemm", "qlinearconv"};
-  return list;
+template <>
+const Table<Op>& table() {
+  using enum Op;
+  static const Table<Op> rows = {
+      {"conv", conv}, {"deconv", deconv}, {"ip", ip}, {"gemm", gemm}, {"qlinearconv", qlinearconv}};
+  return rows;
 }
 
-const List& directions() {
-  static const List list = {"fwd", "bwd_data", "bwd_weights"};
-  return list;
+template <>
+const Table<Direction>& table() {
+  using enum Direction;
+  static const Table<Direction> rows = {
+      {"fwd", fwd}, {"bwd_data", bwd_data}, {"bwd_weights", bwd_weights}};
+  return rows;
 }
 
-const List& layouts() {
-  static const List list = {"channels_last", "channels_first", "groups_first"};
-  return list;
+template <>
+const Table<Layout>& table() {
+  using enum Layout;
+  static const Table<Layout> rows = {{"channels_last", channels_last},
+                                     {"channels_first", channels_first},
+                                     {"groups_first", groups_first}};
+  return rows;
 }
 
-const List& orders() {
-  static const List list = {"row", "col"};
-  return list;
+template <>
+const Table<Order>& table() {
+  using enum Order;
+  static const Table<Order> rows = {{"row", row}, {"col", col}};
+  return rows;
 }
 
-const List& maths() {
-  static const List list = {"strict", "fast"};
-  return list;
+template <>
+const Table<Math>& table() {
+  using enum Math;
+  static const Table<Math> rows = {{"strict", strict}, {"fast", fast}};
+  return rows;
 }
 
-const List& roundings() {
-  static const List list = {"nearest", "stochastic"};
-  return list;
+template <>
+const Table<Rounding>& table() {
+  using enum Rounding;
+  static const Table<Rounding> rows = {{"nearest", nearest}, {"stochastic", stochastic}};
+  return rows;
 }
 
-const List& auto_pads() {
-  static const List list = {"same_upper", "same_lower", "valid", "notset"};
-  return list;
+template <>
+const Table<Broadcast>& table() {
+  using enum Broadcast;
+  static const Table<Broadcast> rows = {
+      {"scalar", scalar}, {"channel", channel}, {"full", full}, {"blocks", blocks}};
+  return rows;
 }
 
-const List& post_ops() {
-  static const List list = {"relu",     "abs",       "tanh",       "sigmoid", "swish", "hardswish",
-                            "gelu_erf", "gelu_tanh", "leaky_relu", "elu",     "clip",  "linear",
-                            "sum",      "add",       "sub",        "mul",     "max",   "min"};
-  return list;
-}
-
-const List& broadcasts() {
-  static const List list = {"scalar", "channel", "full"};
-  return list;
+template <>
+const Table<TensorRole>& table() {
+  using enum TensorRole;
+  static const Table<TensorRole> rows = {{"src", src}, {"wei", wei}, {"dst", dst}};
+  return rows;
 }
 
 }  // namespace words
@@ -59,19 +71,25 @@ const List& broadcasts() {
 namespace {
 
 template <class Enum>
-std::string_view spell(const words::List& list, Enum value) {
-  return list[static_cast<std::size_t>(value)];
+std::string_view spell(Enum value) {
+  const words::Table<Enum>& rows = words::table<Enum>();
+  return std::ranges::find(rows, value, &std::pair<std::string_view, Enum>::second)->first;
 }
+
+static_assert(std::ranges::all_of(kPostOps, [](const PostOpTraits& row) {
+  return &row == &traits_of(row.kind);
+}));
 
 }  // namespace
 
-std::string_view name(Op op) { return spell(words::ops(), op); }
-std::string_view name(Direction direction) { return spell(words::directions(), direction); }
-std::string_view name(Layout layout) { return spell(words::layouts(), layout); }
-std::string_view name(Order order) { return spell(words::orders(), order); }
-std::string_view name(Math math) { return spell(words::maths(), math); }
-std::string_view name(Rounding rounding) { return spell(words::roundings(), rounding); }
-std::string_view name(PostOpKind kind) { return spell(words::post_ops(), kind); }
-std::string_view name(Broadcast broadcast) { return spell(words::broadcasts(), broadcast); }
+std::string_view name(Op op) { return spell(op); }
+std::string_view name(Direction direction) { return spell(direction); }
+std::string_view name(Layout layout) { return spell(layout); }
+std::string_view name(Order order) { return spell(order); }
+std::string_view name(Math math) { return spell(math); }
+std::string_view name(Rounding rounding) { return spell(rounding); }
+std::string_view name(Broadcast broadcast) { return spell(broadcast); }
+std::string_view name(TensorRole role) { return spell(role); }
+std::string_view name(PostOpKind kind) { return traits_of(kind).name; }
 
 }  // namespace assay

@@ -129,5 +129,33 @@ TEST(View, VisitsElementsInLogicalOrder) {
   EXPECT_EQ(offsets, (Dims{0, 2, 4, 1, 3, 5}));
 }
 
+TEST(DataType, SmallTypesHaveThePublishedValues) {
+  const double magnitudes[] = {0, 0.5, 1, 1.5, 2, 3, 4, 6};
+  for (std::uint32_t code = 0; code < 16; ++code) {
+    EXPECT_EQ(decode(DataType::u4, code), code);
+    EXPECT_EQ(decode(DataType::s4, code), code < 8 ? code : code - 16.0);
+    EXPECT_EQ(decode(DataType::f4_e2m1, code), (code < 8 ? 1 : -1) * magnitudes[code % 8]);
+    for (const DataType type : {DataType::u4, DataType::s4, DataType::f4_e2m1}) {
+      EXPECT_EQ(encode(type, decode(type, code)), code);
+    }
+  }
+  for (std::uint32_t code = 0; code < 255; ++code) {
+    EXPECT_EQ(decode(DataType::e8m0, code), std::ldexp(1.0, static_cast<int>(code) - 127));
+    EXPECT_EQ(encode(DataType::e8m0, decode(DataType::e8m0, code)), code);
+  }
+  EXPECT_TRUE(std::isnan(decode(DataType::e8m0, 255)));
+  EXPECT_EQ(round_to(DataType::f4_e2m1, 2.5), 2);
+  EXPECT_EQ(round_to(DataType::f4_e2m1, -100), -6);
+}
+
+TEST(DataType, AnEvenElementIsTheLowHalfOfItsByte) {
+  std::uint8_t bytes[] = {0xab, 0xcd};
+  store(DataType::s4, bytes, 2, -1);
+  store(DataType::s4, bytes, 1, 2);
+  EXPECT_EQ(bytes[0], 0x2b);
+  EXPECT_EQ(bytes[1], 0xcf);
+  EXPECT_EQ(load(DataType::u4, bytes, 3), 12);
+}
+
 }  // namespace
 }  // namespace assay

@@ -36,7 +36,13 @@ typedef enum AssayType {
   ASSAY_F8_E5M2_FNUZ = 6,
   ASSAY_S8 = 7,
   ASSAY_U8 = 8,
-  ASSAY_S32 = 9
+  ASSAY_S32 = 9,
+
+  /* The 4-bit element at offset o lies in byte o / 2, in the low half where o is even. */
+  ASSAY_S4 = 11,
+  ASSAY_U4 = 12,
+  ASSAY_F4_E2M1 = 13,
+  ASSAY_E8M0 = 14
 } AssayType;
 
 typedef enum AssayAccess { ASSAY_READ = 1, ASSAY_WRITE = 2, ASSAY_READ_WRITE = 3 } AssayAccess;

@@ -43,8 +43,9 @@ inline void require(bool condition, std::string_view reason) {
 
 inline std::string type_name(AssayType type) {
   constexpr const char* kNames[] = {"f32",          "bf16",         "f16", "f8_e4m3", "f8_e5m2",
-                                    "f8_e4m3_fnuz", "f8_e5m2_fnuz", "s8",  "u8",      "s32"};
-  return type <= ASSAY_S32 ? kNames[type] : "type " + std::to_string(type);
+                                    "f8_e4m3_fnuz", "f8_e5m2_fnuz", "s8",  "u8",      "s32",
+                                    "tf32",         "s4",           "u4",  "f4_e2m1", "e8m0"};
+  return type <= ASSAY_E8M0 ? kNames[type] : "type " + std::to_string(type);
 }
 
 // The AssayType of a C++ element type. Specialise it for your own 16- and 8-bit float types.

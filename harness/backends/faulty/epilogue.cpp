@@ -52,8 +52,9 @@ double apply(const PostOp& step, double x, double other) {
       return std::max(x, other);
     case min:
       return std::min(x, other);
+    default:
+      return x;
   }
-  return x;
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ class StoredAnswer : public plugin::Plan {
   static plugin::StartInfo start(const plugin::Settings& /*settings*/) { return {"safetensors"}; }
 
   StoredAnswer(plugin::Problem& problem, const plugin::Options& options)
-      : tensors_(signature(from_abi(problem.whole()))) {
+      : tensors_(signature(from_abi(problem.whole(), all_extensions()))) {
     plugin::require(!options.data_file.empty(), "the problem has no `data` file");
     for (std::size_t index = 0; index < tensors_.size(); ++index) {
       const TensorSpec& spec = tensors_[index];

@@ -2,6 +2,7 @@
 
 #include "harness/importing/export.h"
 #include "problems/ops/defaults.h"
+#include "problems/ops/extensions.h"
 #include "problems/ops/signature.h"
 
 namespace assay::importing {
@@ -163,6 +164,7 @@ std::string describe(Problem& problem, const Gemm& gemm, Exported& out) {
 }  // namespace
 
 Exported to_benchdnn(const Problem& original) {
+  if (const auto why = unimplemented_extension(original)) throw Unsupported(*why);
   Problem problem = original;
   const char* drivers[] = {"--conv", "--deconv", "--ip", "--matmul", "--conv"};
   Exported out{{"benchdnn", drivers[static_cast<int>(problem.op)]}};

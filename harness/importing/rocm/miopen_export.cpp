@@ -4,6 +4,7 @@
 
 #include "harness/importing/export.h"
 #include "problems/ops/defaults.h"
+#include "problems/ops/extensions.h"
 
 namespace assay::importing {
 namespace {
@@ -135,6 +136,7 @@ Convolution as_convolution(const InnerProduct& ip) {
 }  // namespace
 
 Exported to_miopen(const Problem& problem) {
+  if (const auto why = unimplemented_extension(problem)) throw Unsupported(*why);
   require(problem.post_ops.empty(), "post-ops");
   require(problem.scales == ByRole<Quantity>{} && problem.zero_points == ByRole<Quantity>{},
           "scales or zero points");

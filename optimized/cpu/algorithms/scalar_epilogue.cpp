@@ -48,8 +48,9 @@ double apply(const PostOp& post_op, double x, double y) {
       return std::max(x, y);
     case PostOpKind::min:
       return std::min(x, y);
+    default:
+      return x;
   }
-  return x;
 }
 
 // Rounds up with a probability that grows towards the upper neighbour. The draw is a hash of the
