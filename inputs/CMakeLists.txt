@@ -3,7 +3,19 @@ if(BUILD_TESTING)
     add_test(NAME suite_${suite}
              COMMAND assay check ${CMAKE_CURRENT_SOURCE_DIR}/${suite}.yaml --backend cpu --jobs 2)
   endforeach()
+
+  # Answers computed by PyTorch. Each answer of a `wrong` suite has a planted fault, and must fail.
+  foreach(suite right)
+    add_test(NAME vectors_${suite}
+             COMMAND assay check ${CMAKE_CURRENT_SOURCE_DIR}/vectors/${suite}.yaml --backend file
+                     --backend reference --require-support --jobs 2)
+  endforeach()
+  foreach(suite wrong)
+    add_test(NAME vectors_${suite}
+             COMMAND ${PROJECT_SOURCE_DIR}/ci/all_fail $<TARGET_FILE:assay>
+                     ${CMAKE_CURRENT_SOURCE_DIR}/vectors/${suite}.yaml)
+  endforeach()
 endif()
 
 install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_DATADIR}/assay/inputs
-        FILES_MATCHING PATTERN "*.yaml" PATTERN "*.json")
+        FILES_MATCHING PATTERN "*.yaml" PATTERN "*.json" PATTERN "*.safetensors")
