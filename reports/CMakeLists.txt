@@ -2,11 +2,12 @@ include(page/Embed.cmake)
 embed_page(${CMAKE_CURRENT_BINARY_DIR}/page.cpp)
 
 assay_library(reports
-  SOURCES ${CMAKE_CURRENT_BINARY_DIR}/page.cpp comparing/changes.cpp comparing/time_change.cpp
+  SOURCES ${CMAKE_CURRENT_BINARY_DIR}/page.cpp comparing/accuracy_change.cpp comparing/history.cpp
+          comparing/changes.cpp comparing/time_change.cpp
           records/environment.cpp
           records/json.cpp records/json_parser.cpp records/merging.cpp records/naming.cpp
           records/reading.cpp records/record.cpp records/results_file.cpp records/resuming.cpp
-          rendering/cells.cpp rendering/csv.cpp rendering/escaping.cpp
+          rendering/accuracy_sections.cpp rendering/cells.cpp rendering/csv.cpp rendering/escaping.cpp
           rendering/history_sections.cpp rendering/html.cpp rendering/junit.cpp
           rendering/markdown.cpp rendering/report.cpp rendering/speed_sections.cpp
           rendering/verdict_sections.cpp summaries/speed.cpp summaries/speed_table.cpp

@@ -72,12 +72,19 @@ TEST(Speed, ARatioWeighsByCountAndTakesOnlyLayersThatBothTimed) {
   EXPECT_TRUE(has(layer_tables(records, {}), "rival on 2 of 3 layers"));
 }
 
-TEST(Speed, EachTypeOfASuiteHasItsOwnTotal) {
-  const std::vector<Record> records = {timed("net", "a", 2, 1), timed("net", "a", 2, 3, "bf16")};
-  const std::vector<Speed> kinds = suite_speeds(records).at(0).kinds;
-  ASSERT_EQ(kinds.size(), 2);
-  EXPECT_EQ(kinds[0].seconds, 2);
-  EXPECT_EQ(kinds[1].seconds, 6);
+TEST(Speed, OneLayerInSeveralTypesMakesANetworkOfEach) {
+  std::vector<Record> records = {timed("net", "a", 2, 3), timed("net", "a", 2, 1, "bf16"),
+                                 timed("net", "b", 1, 2), timed("net", "b", 1, 2, "bf16")};
+  const std::vector<Speed> totals = suite_speeds(records).at(0).totals;
+  ASSERT_EQ(totals.size(), 2);
+  EXPECT_EQ(totals[0].seconds, 8);
+  EXPECT_EQ(totals[1].seconds, 4);
+  EXPECT_EQ(totals[1].over_first.ratio(), 2);
+  EXPECT_TRUE(has(layer_tables(records, {}), "3.00x"));
+
+  records = {records[0], records[3]};  // A network of mixed precision.
+  EXPECT_EQ(suite_speeds(records).at(0).totals.size(), 1);
+  EXPECT_EQ(suite_speeds(records).at(0).kinds.size(), 2);
 }
 
 TEST(SpeedTable, ShowsTheShareOfPeakAndTheGeometricMean) {
@@ -116,6 +123,22 @@ TEST(Tally, OrdersEachBackendsRowsByThreads) {
   std::string order;
   for (const auto& row : tally.verdicts().rows) order += row[0] + row[2] + " ";
   EXPECT_EQ(order, "z1 z3 z16 a1 a3 a16 ");
+}
+
+TEST(Tally, CountsAFailureUnderTheThreadsDrawnAndShowsTheHeadroomOfPasses) {
+  Tally tally;
+  tally.add({.backend = "cpu",
+             .threads = 4,
+             .behaviours = {"truncates_sums"},
+             .headroom = Headroom{0.5, 2, 0}});
+  tally.add({.original_threads = 4,
+             .backend = "cpu",
+             .status = Status::fail,
+             .headroom = Headroom{9, 9, 9}});
+  using Rows = std::vector<std::vector<std::string>>;
+  EXPECT_EQ(tally.verdicts().rows,
+            (Rows{{"cpu", "", "4", "1", "1", "", "", "", "", "", "50%", "2.0", "0"}}));
+  EXPECT_EQ(tally.contracts().rows, (Rows{{"cpu", "1", "truncates_sums: true"}}));
 }
 
 TEST(Tally, LeavesPeersOutOfTheTotalAndBoundsItsReasons) {

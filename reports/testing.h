@@ -28,6 +28,11 @@ inline Record timed_record(const std::string& name, const std::vector<double>& s
   return record;
 }
 
+inline Record with_field(Record record, const char* key, const std::string& text) {
+  record.problem.set(key, Value::of_text(text));
+  return record;
+}
+
 inline Record peer_record(Record record, const std::string& backend) {
   record.backend = backend;
   record.peer = true;

@@ -85,6 +85,8 @@ Command compare_command() {
         [options](Text) { options->tolerance.missing = true; }},
        {"--allow-declined", "", "A newly declined problem is no regression",
         [options](Text) { options->tolerance.declined = true; }},
+       {"--allow-less-accurate", "", "A kernel that passes with a larger error is no regression",
+        [options](Text) { options->tolerance.less_accurate = true; }},
        {"--force", "", "Compare runs from unlike machines or settings",
         [options](Text) { options->force = true; }},
        {"-v,--verbose", "", "List every change and every layer",

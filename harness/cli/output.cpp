@@ -72,7 +72,8 @@ void RunOutput::progress(Index done, Index total, Index failures, std::string_vi
 }
 
 void RunOutput::print_verdicts(const RunSummary& summary) {
-  for (const Table& table : {summary.tally.verdicts(), summary.tally.declines()}) {
+  for (const Table& table :
+       {summary.tally.verdicts(), summary.tally.contracts(), summary.tally.declines()}) {
     if (!table.rows.empty()) print(to_string(printable_cells(table)) + '\n');
   }
 }

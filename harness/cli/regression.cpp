@@ -17,7 +17,7 @@ constexpr std::size_t kMostTimes = 60;
 std::string describe_verdicts(const Changes& changes, bool verbose) {
   std::string text;
   std::map<Event, Index> seen;
-  for (const auto& [event, record] : changes.verdicts) {
+  for (const auto& [event, record, why] : changes.verdicts) {
     if (!verbose && event == Event::added) continue;
     if (!verbose && ++seen[event] > kMostOfAKind) {
       if (seen[event] == changes.count(event)) {
@@ -29,9 +29,7 @@ std::string describe_verdicts(const Changes& changes, bool verbose) {
     text += printable(fmt::format("{}: {} on {}", name(event), case_label(*record),
                                   target_label(*record))) +
             '\n';
-    if (event == Event::new_failure || event == Event::newly_declined) {
-      text += "  " + printable(record->message) + '\n';
-    }
+    if (event < Event::still_failing && !why.empty()) text += "  " + printable(why) + '\n';
     if (event == Event::new_failure) text += "  replay: " + printable(record->replay) + '\n';
   }
   return text.empty() ? text : text + '\n';

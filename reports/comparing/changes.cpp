@@ -9,7 +9,9 @@
 #include <set>
 #include <unordered_map>
 
+#include "reports/comparing/accuracy_change.h"
 #include "reports/records/naming.h"
+#include "reports/summaries/speed.h"
 #include "reports/summaries/table.h"
 
 namespace assay {
@@ -96,6 +98,16 @@ std::optional<Event> event_of(const Record* before, const Record* after) {
   return was == Status::pass ? Event::new_failure : Event::still_failing;  // Excused, but new.
 }
 
+// Of two records that passed.
+void add_quiet_changes(const Record& before, const Record& after, std::vector<VerdictChange>& all) {
+  if (std::string why = lost_accuracy(before, after); !why.empty()) {
+    all.push_back({Event::less_accurate, &after, std::move(why)});
+  }
+  // A record without headroom is from before contracts were recorded.
+  if (!before.headroom || after.contract.keys.empty() || after.contract == before.contract) return;
+  all.push_back({Event::new_contract, &after, "now checked under " + contract_of(after)});
+}
+
 std::vector<const Timing*> timings_of(const Records& records) {
   std::vector<const Timing*> timings;
   for (const Record* record : records) {
@@ -121,20 +133,27 @@ std::vector<Network> timed_networks(const std::vector<Pair>& pairs, double noise
                                     bool interleaved) {
   std::vector<Network> networks;
   std::map<std::string, std::size_t> places;
+  Records timed;
+  for (const Pair& pair : pairs) {
+    if (!pair.after.empty() && pair.after.front()->timing) timed.push_back(pair.after.front());
+  }
+  const SuiteTypes types(timed);
   for (const Pair& pair : pairs) {
     const auto before = timings_of(pair.before), after = timings_of(pair.after);
     if (before.empty() || after.empty()) continue;
     const Record& record = *pair.after.front();
-    const auto place =
-        places.try_emplace(record.suite + '\0' + target_label(record), networks.size());
+    const auto place = places.try_emplace(
+        record.suite + '\0' + target_label(record) + '\0' + types.of(record), networks.size());
     if (place.second) networks.emplace_back();
     Network& network = networks[place.first->second];
     const Shift shift = interleaved ? interleaved_shift(*before.front(), *after.front())
                                     : separate_shift(before, after, noise);
     // Under heavy noise two medians can be far apart, while the rounds' ratios agree.
     const double old_s = typical_seconds(before);
-    network.layers.push_back(
-        {.record = &record, .old_s = old_s, .new_s = old_s * std::exp(shift.log_ratio)});
+    network.layers.push_back({.record = &record,
+                              .old_s = old_s,
+                              .new_s = old_s * std::exp(shift.log_ratio),
+                              .type = types.of(record)});
     network.shifts.push_back(shift);
     network.weights.push_back(static_cast<double>(record.count) * network.layers.back().old_s);
   }
@@ -149,7 +168,9 @@ std::vector<SpeedChange> judge_speeds(std::vector<Network> networks, double thre
   }
   std::vector<SpeedChange> speeds;
   for (Network& network : networks) {
-    SpeedChange total{.record = network.layers.front().record, .is_total = true};
+    SpeedChange total{.record = network.layers.front().record,
+                      .is_total = true,
+                      .type = network.layers.front().type};
     for (std::size_t at = 0; at < network.layers.size(); ++at) {
       SpeedChange& layer = network.layers[at];
       layer.change = judge(network.shifts[at], comparisons, threshold);
@@ -171,7 +192,10 @@ Changes compare_pairs(const std::vector<Pair>& pairs, const Tolerance& tolerance
   for (const Pair& pair : pairs) {
     const Record *before = worst(pair.before), *after = worst(pair.after);
     if (const std::optional<Event> event = event_of(before, after)) {
-      changes.verdicts.push_back({*event, after != nullptr ? after : before});
+      changes.verdicts.push_back(
+          {*event, after != nullptr ? after : before, after != nullptr ? after->message : ""});
+    } else if (before != nullptr && after != nullptr && after->status == Status::pass) {
+      add_quiet_changes(*before, *after, changes.verdicts);
     }
     const auto checked = [](const Record* r) { return r && r->status != Status::unsupported; };
     if (checked(before) && checked(after)) ++changes.checked_by_both;
@@ -217,9 +241,9 @@ std::string join(const Names& names) {
 }  // namespace
 
 std::string_view name(Event event) {
-  constexpr std::array<std::string_view, 7> kNames = {
-      "new failure", "newly declined",  "missing", "still failing",
-      "fixed",       "newly supported", "added"};
+  constexpr std::array<std::string_view, 9> kNames = {
+      "new failure",   "newly declined", "missing",         "less accurate", "new contract",
+      "still failing", "fixed",          "newly supported", "added"};
   return kNames.at(static_cast<std::size_t>(event));
 }
 
@@ -235,7 +259,8 @@ Index Changes::count(Pace pace) const {
 
 bool Changes::is_regression(Event event) const {
   return event == Event::new_failure || (event == Event::newly_declined && !tolerance.declined) ||
-         (event == Event::missing && !tolerance.missing);
+         (event == Event::missing && !tolerance.missing) ||
+         (event == Event::less_accurate && !tolerance.less_accurate);
 }
 
 bool Changes::regressed() const {
@@ -312,8 +337,9 @@ std::string summary(const Changes& changes) {
     if (count > 0) text += (text.empty() ? "" : ", ") + phrase;
   };
   add(changes.count(Event::new_failure), counted(changes.count(Event::new_failure), "new failure"));
-  for (const Event event : {Event::newly_declined, Event::missing, Event::still_failing,
-                            Event::fixed, Event::newly_supported, Event::added}) {
+  for (const Event event :
+       {Event::newly_declined, Event::missing, Event::less_accurate, Event::new_contract,
+        Event::still_failing, Event::fixed, Event::newly_supported, Event::added}) {
     add(changes.count(event), fmt::format("{} {}", changes.count(event), name(event)));
   }
   for (const Pace pace : {Pace::slower, Pace::faster, Pace::same, Pace::inconclusive}) {
@@ -324,8 +350,9 @@ std::string summary(const Changes& changes) {
 
 std::string label_of(const SpeedChange& speed) {
   const std::string& suite = speed.record->suite;
-  return speed.is_total ? suite + (suite.empty() ? "(total)" : " (total)")
-                        : case_label(*speed.record);
+  const std::string label =
+      speed.is_total ? suite + (suite.empty() ? "(total)" : " (total)") : case_label(*speed.record);
+  return speed.type.empty() ? label : label + ' ' + speed.type;
 }
 
 std::string format_change(double ratio) { return fmt::format("{:+.1f}%", 100 * (ratio - 1)); }

@@ -1,4 +1,5 @@
-// What changed between two builds: verdicts, support and time. Peers' records take no part.
+// What changed between two builds: verdicts, support, accuracy and time. Peers' records take no
+// part.
 #pragma once
 
 #include <string>
@@ -12,13 +13,15 @@ namespace assay {
 struct Tolerance {
   double threshold = 0.05;  // A smaller change of time is no regression.
   double noise = 0.05;      // Between separate runs, where too few are given to measure it.
-  bool missing = false, declined = false;  // True: that is no regression.
+  bool missing = false, declined = false, less_accurate = false;  // True: that is no regression.
 };
 
 enum class Event {
   new_failure,
   newly_declined,
   missing,
+  less_accurate,
+  new_contract,
   still_failing,
   fixed,
   newly_supported,
@@ -30,6 +33,7 @@ std::string_view name(Event event);
 struct VerdictChange {
   Event event = Event::added;
   const Record* record = nullptr;  // The new one; of a missing problem, the old one.
+  std::string why;
 };
 
 struct SpeedChange {
@@ -37,6 +41,7 @@ struct SpeedChange {
   bool is_total = false;           // Over a suite's layers on one target, weighted by count.
   double old_s = 0, new_s = 0;
   TimeChange change;
+  std::string type;  // Where the suite is timed in several: see SuiteTypes.
 };
 
 // Points into the records that were compared.

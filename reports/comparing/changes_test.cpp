@@ -115,6 +115,50 @@ TEST(Changes, OnlyWhatGotWorseIsARegression) {
   EXPECT_FALSE(compare({slow}, {quick}).regressed());
 }
 
+TEST(Changes, NoticeOnlyAccuracyThatIsClearlyWorse) {
+  const auto with_error = [](double relative_rms, const char* k = "64", const char* side = "32") {
+    Record record =
+        with_field(with_field(with_field(gemm_record("a"), "k", k), "m", side), "n", side);
+    record.headroom = {0.5, 1000, relative_rms};
+    return record;
+  };
+  const Record exact = with_error(1e-7), rough = with_error(3e-4);
+  EXPECT_EQ(summary(compare({exact}, {rough})), "1 less accurate");
+  EXPECT_TRUE(compare({exact}, {rough}).regressed());
+  EXPECT_FALSE(compare({exact}, {rough}, {.less_accurate = true}).regressed());
+  EXPECT_FALSE(compare({rough}, {exact}).regressed());
+  EXPECT_FALSE(compare({rough}, {with_error(6e-4)}).regressed());
+  EXPECT_FALSE(compare({with_error(0, "64", "1")}, {with_error(1e-3, "64", "1")}).regressed());
+  Record stored = exact;
+  stored.headroom.reset();
+  EXPECT_TRUE(compare({stored}, {rough}).verdicts.empty());
+
+  // Real sums of one set of terms: in f64 and then rounded, and one after another in f32.
+  std::mt19937 random(1);
+  std::normal_distribution<float> normal;
+  double values = 0, best = 0, serial = 0;
+  for (int output = 0; output < 64; ++output) {
+    double truth = 0;
+    float sum = 0;
+    for (int term = 0; term < 16384; ++term) {
+      const float product = normal(random);
+      truth += product;
+      sum += product;
+    }
+    values += truth * truth;
+    best += std::pow(static_cast<float>(truth) - truth, 2);
+    serial += std::pow(sum - truth, 2);
+  }
+  EXPECT_GT(serial, 100 * best);
+  EXPECT_FALSE(compare({with_error(std::sqrt(best / values), "16384", "8")},
+                       {with_error(std::sqrt(serial / values), "16384", "8")})
+                   .regressed());
+
+  Record relaxed = exact;
+  relaxed.contract.set("sum_bits", Value::of_integer(11));
+  EXPECT_EQ(summary(compare({exact}, {relaxed})), "1 new contract");
+}
+
 TEST(Changes, RecogniseACaseUnderAnotherPathOrWithMoreDefaults) {
   Record rebuilt = gemm_record("a");
   rebuilt.backend = "./new/kernels.so";

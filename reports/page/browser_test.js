@@ -7,7 +7,7 @@ const press = (id, label) => all(`#${id} button`).find(button => button.textCont
 const layerNames = () => texts('#layers tbody td:nth-child(2)');
 
 function type(id, text) {
-  const input = document.querySelector(`#${id} input`);
+  const input = document.querySelector(`#${id} input[type=search]`);
   input.value = text;
   input.dispatchEvent(new Event('input'));
 }
@@ -20,11 +20,15 @@ function isPainted(canvas) {
   return canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data.some(byte => byte > 0);
 }
 
+const chartOf = id => document.querySelector(`#${id} .chart`).chart;
+const colours = id => chartOf(id).data.datasets.map(set => `${set.label} ${set.borderColor}`);
+const rowsWith = (id, text) => (type(id, text), all(`#${id} tbody tr:not(.command)`).length);
+
 const loaded = performance.now();
 try {
   expect('verdict', texts('#verdict'), ['FAILED']);
   expect('sections', all('section').map(section => section.id),
-         ['matrix', 'failures', 'changes', 'networks', 'layers', 'roofline', 'wins', 'tuning', 'trend', 'results', 'runs']);
+         ['matrix', 'failures', 'changes', 'networks', 'layers', 'roofline', 'wins', 'tuning', 'trend', 'declined', 'results', 'runs']);
   expect('charts', all('canvas').filter(isPainted).map(canvas => canvas.closest('section').id),
          ['networks', 'layers', 'roofline', 'wins', 'tuning', 'trend', 'runs']);
   expect('links', all('a').filter(link => !document.getElementById(link.hash.slice(1))).length, 0);
@@ -36,6 +40,27 @@ try {
   expect('a message', texts('#failures td')[3], '\x3c/script>\x3c!--<img src=x>');
   expect('a command', texts('#failures code')[0], "assay check -p '<b>'");
 
+  expect('a bar for each network', chartOf('networks').data.labels.length, all('#networks tbody tr').length);
+  expect('many networks', chartOf('networks').data.labels.length > 40, true);
+  for (const scale of ['layers', 'roofline'].flatMap(id => Object.values(chartOf(id).scales))) {
+    expect('ticks outside the plot', scale.ticks.filter(({value}) => value < scale.min || value > scale.max), []);
+  }
+  const drawn = chartOf('layers');
+  darkTheme.dispatchEvent(new Event('change'));
+  expect('drawn again for a new theme', chartOf('layers') !== drawn, true);
+
+  const before = colours('layers');
+  document.querySelector('#layers input[type=checkbox]').click();
+  expect('the losing layers', [...new Set(layerNames())], ['recipe']);
+  expect('colours after filtering', colours('layers').filter(colour => !before.includes(colour)), []);
+  document.querySelector('#layers input[type=checkbox]').click();
+  expect('filters by operator, type and column',
+         [rowsWith('results', 'ip'), rowsWith('matrix', 'u8'), rowsWith('wins', 'u8'), rowsWith('layers', 'f16'),
+          rowsWith('layers', 'network:net7'), rowsWith('layers', 'layer:net7')], [1, 2, 10, 0, 1, 0]);
+  type('results', 'unsupported');
+  expect('why a case was declined', texts('#results td').includes('too wide'), true);
+  type('layers', '');
+
   press('layers', 'Time');
   press('layers', 'Time');
   expect('sorted by time, not by its text', layerNames()[0], `layer${LAYERS}.`);
@@ -43,7 +68,7 @@ try {
   expect('the next page', layerNames()[0], `layer${LAYERS - 10}.`);
   type('layers', 'LAYER77. other');
   expect('filtered', layerNames(), ['layer77.']);
-  expect('a filtered chart', document.querySelector('#layers .chart').chart.data.datasets[0].data.length, 1);
+  expect('a filtered chart', chartOf('layers').data.datasets[0].data.length, 1);
   for (const {id} of all('section')) type(id, 'nowhere');
   expect('nothing left', all('tbody tr, .chart:not([hidden])').length, 0);
   type('results', 'fail');

@@ -3,7 +3,11 @@
 'use strict';
 
 const PALETTE = ['#2f6fd6', '#e08a1e', '#1f9d7a', '#c4508f', '#7d5fd0', '#3aa9d4', '#9a7b3c', '#78838f'];
-const MOST_POINTS = 3000, MOST_BARS = 30, MOST_LEGEND_ENTRIES = 16;
+const SHAPES = ['circle', 'triangle', 'rect', 'rectRot'];
+const MOST_POINTS = 3000, MOST_LEGEND_ENTRIES = 16;
+
+// These have a bar for each row on the table's page, and the others a point for each row.
+const PAGED_CHARTS = new Set(['networks', 'wins', 'tuning']);
 
 const themeColour = name => getComputedStyle(document.documentElement).getPropertyValue(name);
 const layerName = row => `${row.Network.text}/${row.Layer.text}`;
@@ -17,7 +21,12 @@ function logAxis(text, unit = '') {
   const isRound = value => /^[125]e/.test(Number(value.toPrecision(3)).toExponential());
   const callback = value => isRound(value) ? plainNumber(value) + unit : null;
   const pad = scale => Object.assign(scale, {min: scale.min / 1.2, max: scale.max * 1.2});
-  return axis(text, {type: 'logarithmic', bounds: 'data', ticks: {callback, maxRotation: 0}, afterDataLimits: pad});
+  // Chart.js makes ticks beyond the data too, and would draw them outside the plot.
+  const trim = scale => {
+    scale.ticks = scale.ticks.filter(({value}) => scale.min <= value && value <= scale.max);
+  };
+  return axis(text, {type: 'logarithmic', bounds: 'data', ticks: {callback, maxRotation: 0},
+                     afterDataLimits: pad, afterBuildTicks: trim});
 }
 
 function datasets(rows, labelOf, pointOf, style = {}) {
@@ -27,10 +36,19 @@ function datasets(rows, labelOf, pointOf, style = {}) {
     if (!groups.has(label)) groups.set(label, []);
     groups.get(label).push(pointOf(row));
   }
-  return [...groups].map(([label, data], at) => {
-    const colour = PALETTE[at % PALETTE.length];
-    return {label, data, borderColor: colour, backgroundColor: colour + 'cc', ...style};
-  });
+  return [...groups].map(([label, data]) => ({label, data, ...style}));
+}
+
+// `known` holds the labels that the chart has met, so that each keeps its colour and its place in
+// the legend however the rows are sorted or filtered.
+function paint(sets, known) {
+  for (const set of sets.filter(set => !set.borderColor)) {
+    if (!known.has(set.label)) known.set(set.label, known.size);
+    const place = known.get(set.label), colour = PALETTE[place % PALETTE.length];
+    Object.assign(set, {borderColor: colour, backgroundColor: colour + 'cc',
+                        pointStyle: SHAPES[Math.floor(place / PALETTE.length) % SHAPES.length]});
+  }
+  sets.sort((a, b) => (known.get(a.label) ?? known.size) - (known.get(b.label) ?? known.size));
 }
 
 function guide(label, data) {
@@ -61,16 +79,21 @@ const FIGURES = {
 
 // Bars grow from `base`, so that a ratio under 1 points the other way.
 function bars(rows, nameOf, groupOf, title, {caption = title, base = 0, scale = 1} = {}) {
-  rows = having(rows, title).slice(0, MOST_BARS);
+  rows = having(rows, title);
   const named = varies(rows, 'Target') ? row => `${nameOf(row)}, ${row.Target.text}` : nameOf;
-  const point = row => ({y: named(row), x: row[title].number * scale, figure: row[title].text,
+  const point = row => ({y: String(rows.indexOf(row)), x: row[title].number * scale, figure: row[title].text,
                          tip: `${named(row)}: ${row[title].text}`});
+  function label(at) {
+    const room = Math.floor(this.chart.width / 16), text = named(rows[at]);
+    return text.length <= room ? text : `${text.slice(0, room / 2)}…${text.slice(-room / 2)}`;
+  }
   return {
     type: 'bar', height: 90 + 20 * rows.length,
-    data: {labels: [...new Set(rows.map(named))], datasets: datasets(rows, groupOf, point, {base, maxBarThickness: 16})},
+    data: {labels: rows.map((row, at) => String(at)),
+           datasets: datasets(rows, groupOf, point, {base, maxBarThickness: 16, grouped: false})},
     options: {indexAxis: 'y', layout: {padding: {right: 50}}, scales: {
       x: axis(caption, {beginAtZero: base === 0, suggestedMin: 0.9 * base, suggestedMax: 1.1 * base}),
-      y: {grid: {display: false}, ticks: {autoSkip: false}}}},
+      y: {grid: {display: false}, ticks: {autoSkip: false, callback: label}}}},
   };
 }
 
@@ -107,9 +130,9 @@ const CHARTS = {
             options: {scales: {x: logAxis('FLOP for each byte'), y: logAxis('GFLOP/s')}}};
   },
 
-  wins: rows => bars(rows.slice(0, 10), layerName, () => 'To win', 'To win', {caption: 'Milliseconds', scale: 1e3}),
+  wins: rows => bars(rows, layerName, () => 'To win', 'To win', {caption: 'Milliseconds', scale: 1e3}),
 
-  tuning: rows => bars(rows.slice(0, 10), layerName, () => 'Gain', 'Gain', {caption: 'Default time over tuned', base: 1}),
+  tuning: rows => bars(rows, layerName, () => 'Gain', 'Gain', {caption: 'Default time over tuned', base: 1}),
 
   trend(rows) {
     rows = rows.slice().sort((a, b) => a.Run.number - b.Run.number);
@@ -137,6 +160,7 @@ function drawChart(box, section, rows, peaks) {
   box.chart?.destroy();
   box.chart = null;
   const {type, data, options, height = 340} = CHARTS[section.id](rows, peaks);
+  paint(data.datasets, box.colours ??= new Map());
   box.hidden = data.datasets.length === 0;
   if (box.hidden) return;
 

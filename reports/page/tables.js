@@ -4,6 +4,8 @@
 const report = JSON.parse(document.getElementById('data').textContent);
 const cells = report.cells.map(([text, number, tone]) => ({text, number, tone: report.tones[tone]}));
 const LONG_TEXT = 32, CLIPPED = new Set(['Implementation', 'Schedule']);
+const darkTheme = matchMedia('(prefers-color-scheme: dark)');
+const isCell = ({kind}) => kind !== 'command' && kind !== 'tags';
 
 function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -11,11 +13,29 @@ function element(tag, properties = {}, ...children) {
   return node;
 }
 
-// Keeps the rows that hold every word, in any of their cells.
-function filterRows(rows, query) {
-  for (const word of query.toLowerCase().split(/\s+/).filter(Boolean)) {
-    const holds = cells.map(cell => (cell.lower ??= cell.text.toLowerCase()).includes(word));
-    rows = rows.filter(row => row.some(place => holds[place]));
+// Whether `word` starts a word of the text: `f16` is in "f16:f32", and not in "bf16".
+function startsAWord(text, word) {
+  for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + 1)) {
+    if (at === 0 || !/[a-z][a-z]|\d\d/.test(text[at - 1] + word[0])) return true;
+  }
+  return false;
+}
+
+// Keeps the rows that hold every word. An operator, a type or another of the rows' tags matches
+// only as that, and `title:word` only in the column of that title.
+function filterRows(section, rows, query) {
+  const {columns} = section, tags = columns.findIndex(({kind}) => kind === 'tags');
+  const lower = cell => cell.lower ??= cell.text.toLowerCase();
+  for (const term of query.toLowerCase().split(/\s+/).filter(Boolean)) {
+    const isTag = cells.map(cell => lower(cell).includes(term) && lower(cell).split(' ').includes(term));
+    if (tags >= 0 && section.rows.some(row => isTag[row[tags]])) {
+      rows = rows.filter(row => isTag[row[tags]]);
+      continue;
+    }
+    const [, title, rest] = term.match(/^([^:]+):(.+)$/) ?? [];
+    const column = columns.findIndex(one => one.title.toLowerCase().replaceAll(' ', '') === title);
+    const holds = cells.map(cell => startsAWord(lower(cell), column < 0 ? term : rest));
+    rows = rows.filter(row => column < 0 ? row.some(place => holds[place]) : holds[row[column]]);
   }
   return rows;
 }
@@ -47,13 +67,13 @@ function tableRows(columns, row) {
   const line = element('tr'), commands = [];
   columns.forEach(({title, kind}, at) => {
     const {text, tone} = cells[row[at]];
-    if (kind !== 'command') {
+    if (isCell({kind})) {
       const length = text.length <= LONG_TEXT ? '' : CLIPPED.has(title) ? 'clipped' : 'long';
       const cell = element('td', {className: `${kind} ${tone} ${length}`}, text && element('span', {}, text));
       if (length === 'clipped') cell.title = text;
       line.append(cell);
-    } else if (text) {
-      commands.push(commandRow(text, columns.length - 1));
+    } else if (text && kind === 'command') {
+      commands.push(commandRow(text, columns.filter(isCell).length));
     }
   });
   return [line, ...commands];
@@ -61,12 +81,16 @@ function tableRows(columns, row) {
 
 function showSection(section) {
   const {columns} = section;
-  const pageSize = {matrix: 40, networks: 26, results: 25}[section.id] ?? 10;
+  const pageSize = {matrix: 40, networks: 100, results: 25}[section.id] ?? 10;
   const filter = element('input', {type: 'search', placeholder: 'Filter', ariaLabel: `Filter ${section.title}`});
   const head = element('tr'), body = element('tbody'), position = element('span');
   const previous = element('button', {}, 'Previous'), next = element('button', {}, 'Next');
   const pager = element('div', {className: 'pager'}, position, previous, next);
   const chartBox = element('div', {className: 'chart', hidden: true});
+  const ratio = columns.findIndex(({title}) => title === 'Ratio');
+  const losing = element('input', {type: 'checkbox'});
+  const controls = element('div', {className: 'controls'},
+                           element('label', {hidden: ratio < 0}, losing, ' Only where a peer is faster'), filter);
   let sorted = section.rows, shown = sorted, first = 0;
 
   function turnTo(row) {
@@ -78,18 +102,25 @@ function showSection(section) {
     pager.hidden = page.length === section.rows.length;
     previous.disabled = first === 0;
     next.disabled = first + pageSize >= shown.length;
+    if (PAGED_CHARTS.has(section.id)) draw();
+  }
+
+  function draw() {
+    if (!CHARTS[section.id]) return;
+    const rows = PAGED_CHARTS.has(section.id) ? shown.slice(first, first + pageSize) : shown;
+    const byTitle = row => Object.fromEntries(columns.map(({title}, at) => [title, cells[row[at]]]));
+    drawChart(chartBox, section, rows.map(byTitle), report.peaks);
   }
 
   function refresh() {
-    shown = filterRows(sorted, filter.value);
+    shown = filterRows(section, sorted, filter.value);
+    if (losing.checked) shown = shown.filter(row => (cells[row[ratio]].number ?? 1) < 1);
     turnTo(0);
-    if (!CHARTS[section.id]) return;
-    const byTitle = row => Object.fromEntries(columns.map(({title}, at) => [title, cells[row[at]]]));
-    drawChart(chartBox, section, shown.map(byTitle), report.peaks);
+    if (!PAGED_CHARTS.has(section.id)) draw();
   }
 
   columns.forEach(({title, kind}, at) => {
-    if (kind === 'command') return;
+    if (!isCell({kind})) return;
     const button = element('button', {}, title);
     const heading = head.appendChild(element('th', {className: kind, scope: 'col'}, button));
     button.onclick = () => {
@@ -100,14 +131,15 @@ function showSection(section) {
       refresh();
     };
   });
-  filter.oninput = refresh;
+  filter.oninput = losing.onchange = refresh;
+  darkTheme.addEventListener('change', draw);  // A canvas keeps the colours that it was drawn in.
   previous.onclick = () => turnTo(first - pageSize);
   next.onclick = () => turnTo(first + pageSize);
 
   document.querySelector('nav').append(element('a', {href: `#${section.id}`}, section.title));
   document.querySelector('main').append(element(
       'section', {id: section.id},
-      element('div', {className: 'heading'}, element('h2', {}, section.title), filter),
+      element('div', {className: 'heading'}, element('h2', {}, section.title), controls),
       element('p', {className: 'note'}, section.note), chartBox,
       element('div', {className: 'scroller'}, element('table', {}, element('thead', {}, head), body)),
       pager));

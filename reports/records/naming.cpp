@@ -1,6 +1,7 @@
 #include "reports/records/naming.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <exception>
 
@@ -9,20 +10,36 @@
 namespace assay {
 namespace {
 
-// Leaving defaults out lets an old record match one from a version that has more keys.
-std::string canonical_form(Value problem) {
-  for (const char* key : {"name", "count", "data"}) problem.erase(key);
-  try {
-    return to_string(parse_problem(problem));
-  } catch (const std::exception&) {
-    return to_flow(problem);  // From a version that knows more than this one.
-  }
+Value without_case_keys(Value fields) {
+  for (const char* key : {"name", "count", "data"}) fields.erase(key);
+  return fields;
 }
 
 }  // namespace
 
+const Value& drawn_problem(const Record& record) {
+  return record.original ? *record.original : record.problem;
+}
+
+int drawn_threads(const Record& record) {
+  return record.original_threads > 0 ? record.original_threads : record.threads;
+}
+
+std::optional<Problem> known_problem(Value fields) {
+  try {
+    return parse_problem(without_case_keys(std::move(fields)));
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
+std::string one_line_form(const Value& fields) {
+  const std::optional<Problem> problem = known_problem(fields);
+  return problem ? to_string(*problem) : to_flow(without_case_keys(fields));
+}
+
 std::string problem_field(const Record& record, std::string_view key) {
-  const Value* value = record.problem.find(key);
+  const Value* value = drawn_problem(record).find(key);
   if (value == nullptr) return "";
   std::string text = value->text;
   for (const Value& item : value->items) text += (text.empty() ? "" : "x") + item.text;
@@ -53,9 +70,26 @@ std::string target_label(const Record& record) {
   return fmt::format("{} {} {}t", record.backend, record.isa, record.threads);
 }
 
+std::string backend_label(const Record& record) {
+  return record.backend + (record.peer ? " (peer)" : "");
+}
+
+std::string contract_of(const Record& record) {
+  Value contract = record.contract;
+  for (const std::string& behaviour : record.behaviours) {
+    contract.set(behaviour, Value::of_boolean(true));
+  }
+  const std::string text = to_flow(contract);
+  return text.substr(1, text.size() - 2);
+}
+
+std::string backtrace_of(const Record& record) {
+  return fmt::format("{}", fmt::join(record.backtrace, "\n"));
+}
+
 std::string case_key(const Record& record) {
   return record.suite + '\0' + record.name + '\0' + record.isa + '\0' +
-         canonical_form(record.original ? *record.original : record.problem);
+         one_line_form(drawn_problem(record));
 }
 
 }  // namespace assay

@@ -1,6 +1,9 @@
 // How numbers and statuses read in every table of a report.
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "reports/records/naming.h"
 #include "reports/rendering/sections.h"
 #include "reports/summaries/table.h"
 
@@ -14,7 +17,9 @@ Cell decimal_cell(double number) {
   return {fmt::format("{:.{}f}", number, number < 1 ? 2 : 1), number};
 }
 
-Cell share_cell(double share) { return {fmt::format("{:.0f}%", 100 * share), share}; }
+Cell share_cell(double share) { return {format_share(share), share}; }
+
+Cell figure_cell(double number) { return {format_figure(number), number}; }
 
 Cell speedup_cell(double ratio) {
   constexpr double kTie = 1.03;
@@ -30,6 +35,13 @@ Cell status_cell(Status status) {
                   : status == Status::pass        ? Tone::good
                   : status == Status::unsupported ? Tone::faint
                                                   : Tone::warning};
+}
+
+Cell tags_cell(const Record& record) {
+  std::string types = problem_field(record, "dtype");
+  std::ranges::replace(types, ':', ' ');
+  return {fmt::format("{} {} {} {} {}", problem_field(record, "op"), problem_field(record, "dir"),
+                      types, record.backend, record.isa)};
 }
 
 }  // namespace assay

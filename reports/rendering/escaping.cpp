@@ -23,11 +23,12 @@ std::string_view entity(char character) {
 
 }  // namespace
 
-std::string without_controls(std::string_view text) {
+std::string without_controls(std::string_view text, bool keeps_lines) {
   std::string result;
   result.reserve(text.size());
   while (!text.empty()) {
-    const std::string_view control = text.substr(0, control_bytes(text));
+    const bool is_kept = keeps_lines && text.front() == '\n';
+    const std::string_view control = text.substr(0, is_kept ? 0 : control_bytes(text));
     for (const char byte : control)
       result += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
     if (control.empty()) result += text.front();
@@ -36,9 +37,9 @@ std::string without_controls(std::string_view text) {
   return result;
 }
 
-std::string escape_xml(std::string_view text) {
+std::string escape_xml(std::string_view text, bool keeps_lines) {
   std::string result;
-  for (const char character : without_controls(text)) {
+  for (const char character : without_controls(text, keeps_lines)) {
     const std::string_view escaped = character == '"' ? "&quot;" : entity(character);
     result += escaped.empty() ? std::string_view(&character, 1) : escaped;
   }

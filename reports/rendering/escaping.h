@@ -7,9 +7,10 @@
 
 namespace assay {
 
-std::string without_controls(std::string_view text);
+std::string without_controls(std::string_view text, bool keeps_lines = false);
 
-std::string escape_xml(std::string_view text);  // For content and attributes, and for HTML.
+// For content and attributes, and for HTML.
+std::string escape_xml(std::string_view text, bool keeps_lines = false);
 std::string escape_markdown(std::string_view text);
 
 // A spreadsheet takes a cell that starts with = + - or @ for a formula, so it gets an apostrophe.

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "reports/records/naming.h"
 #include "reports/rendering/sections.h"
+#include "reports/summaries/speed.h"
 #include "reports/summaries/tally.h"
 
 namespace assay {
@@ -40,24 +42,44 @@ void add_series(Section& section, const std::vector<Run>& runs, const std::strin
   }
 }
 
+// The command as it was typed, after the environment that bore on it.
+std::string whole_command(const RunHeader& header) {
+  std::string text;
+  for (const std::string& setting : header.environment) {
+    text += " '";
+    for (const char letter : setting) text += letter == '\'' ? R"('\'')" : std::string(1, letter);
+    text += '\'';
+  }
+  return text.empty() ? header.command : "env" + text + ' ' + header.command;
+}
+
+std::string what_was_compared(const History& history) {
+  std::set<std::string> all;
+  for (const auto& entry : history.against) all.insert(entry.second);
+  return all.size() == 1 ? *all.begin() : "earlier results";
+}
+
 }  // namespace
 
-Part changes_part(const Changes& changes, const std::string& since) {
+Part changes_part(const History& history) {
+  const Changes& changes = history.changes;
   Section section{
       .id = "changes",
       .title = "Changes",
-      .note = fmt::format("Against {}. The intervals hold together with 95% confidence, and the "
-                          "threshold is {:g}%.",
-                          since, 100 * changes.tolerance.threshold),
+      .note =
+          "Each case against its baseline, or the last run in which it had not regressed. The "
+          "intervals of one comparison hold together with 95% confidence.",
       .columns = {{"Verdict", CellKind::badge},
                   {"Case"},
                   {"Target"},
                   {"Old", kNumber},
                   {"New", kNumber},
-                  {"Change", kNumber},
+                  {"Change", CellKind::key},
                   {"Interval"},
-                  {"Why"}}};
-  for (const auto& [event, record] : changes.verdicts) {
+                  {"Against"},
+                  {"Why"},
+                  kTagsHeading}};
+  for (const auto& [event, record, why] : changes.verdicts) {
     const Tone tone = changes.is_regression(event)   ? Tone::bad
                       : event == Event::added        ? Tone::faint
                       : event > Event::still_failing ? Tone::good
@@ -69,7 +91,9 @@ Part changes_part(const Changes& changes, const std::string& since) {
                             {},
                             {},
                             {},
-                            {record->message}});
+                            {history.against.at(record)},
+                            {why},
+                            tags_cell(*record)});
   }
   for (const SpeedChange& speed : changes.speeds) {
     const Pace pace = speed.change.pace;
@@ -83,7 +107,9 @@ Part changes_part(const Changes& changes, const std::string& since) {
                             seconds_cell(speed.new_s),
                             {format_change(speed.change.ratio), speed.change.ratio},
                             {format_interval(speed.change)},
-                            {}});
+                            {history.against.at(speed.record)},
+                            {},
+                            tags_cell(*speed.record)});
   }
   const auto rank = [](const std::vector<Cell>& row) {
     return row[0].tone == Tone::bad ? 0 : row[0].tone == Tone::faint ? 2 : 1;
@@ -92,7 +118,7 @@ Part changes_part(const Changes& changes, const std::string& since) {
                    [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
   return {std::move(section),
           {{changes.regressed() ? Tone::bad : Tone::plain,
-            fmt::format("Against {}: {}.", since, summary(changes))}}};
+            fmt::format("Against {}: {}.", what_was_compared(history), summary(changes))}}};
 }
 
 Part trend_part(const std::vector<Run>& runs) {
@@ -114,12 +140,13 @@ Part trend_part(const std::vector<Run>& runs) {
   std::map<std::pair<std::string, std::string>, Series> all;
   for (std::size_t at = 0; at < runs.size(); ++at) {
     const RunHeader& header = runs[at].header;
+    const SuiteTypes types(runs[at].records);
     for (const Record& record : runs[at].records) {
       if (!record.timing || record.peer || header.kind == "tune") continue;
       const std::string target = target_label(record) + (header.database.empty() ? "" : " tuned") +
                                  (record.timing->cold ? " cold" : "") +
                                  (one_cpu ? "" : " on " + header.machine.cpu);
-      all[{record.suite, target}][at][case_key(record)] +=
+      all[{network_label(record, types.of(record)), target}][at][case_key(record)] +=
           static_cast<double>(record.count) * record.timing->median_s;
     }
   }
@@ -168,7 +195,7 @@ Part runs_part(const std::vector<Run>& runs) {
                             count_cell(tally.total().of(Status::pass)),
                             failed,
                             count_cell(tally.total().of(Status::unsupported)),
-                            {header.command}});
+                            {whole_command(header)}});
   }
   return {std::move(section)};
 }

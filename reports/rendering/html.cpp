@@ -13,18 +13,14 @@ namespace assay {
 namespace {
 
 constexpr std::array kTones = {"plain", "good", "bad", "warning", "faint"};
-constexpr std::array kKinds = {"text", "number", "badge", "tile", "command"};
+constexpr std::array kKinds = {"text", "number", "key", "badge", "tile", "command", "tags"};
 
 // With no '<' in it, no text can end the script element that holds the data.
 std::string json_text(std::string_view text) {
   std::string result = "\"";
-  for (const char character : without_controls(text)) {
+  for (const char character : without_controls(text, true)) {
     if (character == '"' || character == '\\') result += '\\';
-    if (character == '<') {
-      result += "\\u003c";
-    } else {
-      result += character;
-    }
+    result += character == '<' ? "\\u003c" : character == '\n' ? "\\n" : std::string(1, character);
   }
   return result + '"';
 }
@@ -95,7 +91,7 @@ std::string opening(const Report& report) {
       "<header class=\"{}\"><p class=\"title\">{}</p><h1><span id=\"verdict\">{}</span> "
       "<small>{}</small></h1>"
       "<p class=\"note\">{}</p><ul id=\"findings\">",
-      tone, escape_xml(report.title), name(conclusion), report.counts,
+      tone, escape_xml(report.title), name(conclusion), escape_xml(report.counts),
       escape_xml(report.conditions));
   for (const Finding& finding : report.findings) {
     text += fmt::format("<li class=\"{}\"><a href=\"#{}\">{}</a></li>",

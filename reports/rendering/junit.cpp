@@ -45,8 +45,9 @@ class TestSuites {
     }
     const std::string type =
         test.element == "skipped" ? "" : " type=\"" + escape_xml(test.type) + '"';
-    suite.text += fmt::format(">\n      <{0}{1} message=\"{2}\">{3}</{0}>\n    </testcase>\n",
-                              test.element, type, escape_xml(test.message), escape_xml(test.body));
+    suite.text +=
+        fmt::format(">\n      <{0}{1} message=\"{2}\">{3}</{0}>\n    </testcase>\n", test.element,
+                    type, escape_xml(test.message), escape_xml(test.body, true));
   }
 
   std::string to_xml(const std::string& title) {
@@ -71,17 +72,31 @@ class TestSuites {
   Totals totals_;
 };
 
+// Some readers, GitLab among them, show only an element's text, and not its `message`.
+std::string body_of(const Record& record) {
+  std::string body = record.message;
+  const auto add = [&body](const char* label, const std::string& text) {
+    if (!text.empty()) body += label + text;
+  };
+  if (record.original) add("\nfirst drawn as: ", one_line_form(*record.original));
+  add("\ncontract: ", contract_of(record));
+  add("\nbacktrace:\n", backtrace_of(record));
+  if (is_failure(record.status)) add("\nreplay: ", record.replay);
+  return body;
+}
+
 TestCase test_case(const Record& record) {
   const Status status = record.status;
   return {.suite = record.suite.empty() ? "problems" : record.suite,
-          .name = fmt::format("{} [{}]", layer_label(record), target_label(record)),
+          .name = fmt::format("{} [{} {} {}t]", layer_label(record), record.backend, record.isa,
+                              drawn_threads(record)),
           .element = status == Status::pass   ? ""
                      : status == Status::fail ? "failure"
                      : is_failure(status)     ? "error"
                                               : "skipped",
           .type = std::string(name(status)),
           .message = record.message,
-          .body = is_failure(status) ? record.replay : "",
+          .body = body_of(record),
           .seconds = record.timing ? record.timing->median_s : 0};
 }
 
@@ -95,13 +110,14 @@ std::string to_junit(const Report& report) {
     }
   }
   for (const std::string& gap : report.gaps) {
-    suites.add({"assay", "the results are complete", "error", "incomplete", gap});
+    suites.add({"assay", "the results are complete", "error", "incomplete", gap, gap});
   }
   for (const std::string& regression : report.regressions) {
-    suites.add({"assay", "nothing regressed", "failure", "regression", regression});
+    suites.add({"assay", "nothing regressed", "failure", "regression", regression, regression});
   }
   if (report.conclusion == Conclusion::nothing_checked) {
-    suites.add({"assay", "something was checked", "error", "incomplete", report.counts});
+    suites.add(
+        {"assay", "something was checked", "error", "incomplete", report.counts, report.counts});
   }
   return suites.to_xml(report.title);
 }

@@ -39,17 +39,20 @@ std::string to_markdown(const Section& section) {
   std::string text = fmt::format("\n### {}\n\n", section.title), rule, commands;
   if (!section.note.empty()) text += escape_markdown(section.note) + "\n\n";
   for (const Heading& column : section.columns) {
-    if (column.kind == CellKind::command) continue;
+    if (column.kind == CellKind::command || column.kind == CellKind::tags) continue;
     text += "| " + shortened(column.title) + ' ';
-    rule += column.kind == CellKind::number ? "|--:" : "|---";
+    rule += column.kind == CellKind::number || column.kind == CellKind::key ? "|--:" : "|---";
   }
   text += "|\n" + rule + "|\n";
   for (std::size_t row = 0; row < rows_shown(section); ++row) {
     for (std::size_t at = 0; at < section.columns.size(); ++at) {
       const Cell& cell = section.rows[row][at];
+      if (section.columns[at].kind == CellKind::tags) continue;
       if (section.columns[at].kind != CellKind::command) {
-        text +=
-            fmt::format("| {0}{1}{0} ", cell.tone == Tone::bad ? "**" : "", shortened(cell.text));
+        text += fmt::format("| {0}{1}{0} ", cell.tone == Tone::bad ? "**" : "",
+                            shortened(section.columns[at].title == "Backtrace"
+                                          ? cell.text.substr(0, cell.text.find('\n'))
+                                          : cell.text));
       } else if (cell.text.size() > kMostCommandBytes) {
         commands += "# This command is too long to show; it is in the results file.\n";
       } else {
@@ -69,7 +72,7 @@ std::string to_markdown(const Section& section) {
 std::string to_markdown(const Report& report) {
   std::string text =
       fmt::format("## {}: {}\n\n{}.  \n{}\n", shortened(report.title), name(report.conclusion),
-                  report.counts, shortened(report.conditions));
+                  shortened(report.counts), shortened(report.conditions));
   if (!report.findings.empty()) text += '\n';
   for (const Finding& finding : report.findings) text += "- " + shortened(finding.text) + '\n';
   for (const Section& section : report.sections) {

@@ -7,6 +7,7 @@
 
 #include "reports/records/naming.h"
 #include "reports/rendering/sections.h"
+#include "reports/summaries/speed.h"
 #include "reports/summaries/tally.h"
 
 namespace assay {
@@ -20,10 +21,8 @@ void drop_repeated(std::vector<Run>& runs) {
   std::unordered_set<std::string> later;
   for (auto run = runs.rbegin(); runs.size() > 1 && run != runs.rend(); ++run) {
     const RunHeader& header = run->header;
-    const bool cold = std::any_of(run->records.begin(), run->records.end(),
-                                  [](const Record& r) { return r.timing && r.timing->cold; });
-    const std::string conditions =
-        fmt::format("{} {} {} {} ", header.kind, header.machine.cpu, header.database.empty(), cold);
+    const std::string conditions = fmt::format("{} {} {} {} ", header.kind, header.machine.cpu,
+                                               header.database.empty(), is_cold(run->records));
     std::unordered_set<std::string> own;
     std::erase_if(run->records, [&](const Record& record) {
       const bool by_threads = header.kind != "sweep";  // It shrinks the threads of a failure.
@@ -38,33 +37,23 @@ void drop_repeated(std::vector<Run>& runs) {
   }
 }
 
-// The latest run that has a baseline, against that; or else the latest, against the last like it.
-Part latest_changes(const std::vector<Run>& runs, std::vector<std::string>& regressions) {
-  const auto gated = std::find_if(runs.rbegin(), runs.rend(),
-                                  [](const Run& run) { return !run.header.baseline.empty(); });
-  const Run& latest = gated != runs.rend() ? *gated : runs.back();
-  if (const std::string& baseline = latest.header.baseline; !baseline.empty()) {
-    const Changes changes =
-        compare_with_baseline(latest.records, baseline, {.threshold = latest.header.threshold});
-    for (const auto& [event, record] : changes.verdicts) {
-      if (!changes.is_regression(event) || is_failure(record->status)) continue;
-      regressions.push_back(
-          fmt::format("{} on {}: {}", case_label(*record), target_label(*record), name(event)));
-    }
-    for (const SpeedChange& speed : changes.speeds) {
-      if (speed.change.pace != Pace::slower) continue;
-      regressions.push_back(
-          fmt::format("{} on {}: slower by {} ({})", label_of(speed), target_label(*speed.record),
-                      format_change(speed.change.ratio), format_interval(speed.change)));
-    }
-    return changes_part(changes, "the baseline " + baseline);
+std::vector<std::string> regressions_of(const History& history) {
+  std::vector<std::string> regressions;
+  const auto add = [&](const std::string& label, const Record& record, const std::string& what) {
+    regressions.push_back(fmt::format("{} on {}, against {}: {}", label, target_label(record),
+                                      history.against.at(&record), what));
+  };
+  for (const auto& [event, record, why] : history.changes.verdicts) {
+    if (history.changes.is_regression(event) && !is_failure(record->status))
+      add(case_label(*record), *record, fmt::format("{} ({})", name(event), why));
   }
-  for (std::size_t at = runs.size() - 1; at-- > 0;) {
-    if (!unlike_conditions(runs[at], latest).empty()) continue;
-    const Changes changes = compare_runs({&runs[at]}, {&latest}, {});
-    if (changes.checked_by_both > 0) return changes_part(changes, fmt::format("run {}", at + 1));
+  for (const SpeedChange& speed : history.changes.speeds) {
+    if (speed.change.pace != Pace::slower) continue;
+    add(label_of(speed), *speed.record,
+        fmt::format("slower by {} ({})", format_change(speed.change.ratio),
+                    format_interval(speed.change)));
   }
-  return {};
+  return regressions;
 }
 
 void drop_empty_columns(Section& section) {
@@ -151,7 +140,9 @@ std::vector<Peak> peaks_of(const std::vector<Run>& runs) {
 
 Report make_report(std::vector<Run> runs, const std::string& title) {
   Report report{.title = title, .conditions = conditions_of(runs)};
-  Part changes = latest_changes(runs, report.regressions);
+  const History found = history_of(runs);
+  report.regressions = regressions_of(found);
+  Part changes = changes_part(found);
   for (Run& run : runs) raise_peaks(run);
   report.peaks = peaks_of(runs);
   Part trend = trend_part(runs), history = runs_part(runs);
@@ -167,6 +158,8 @@ Report make_report(std::vector<Run> runs, const std::string& title) {
   add(report, tuning_part(report.standing));
   add(report, std::move(trend));
   if (!failed) add(report, failures_part(report.standing));  // Only known ones, and peers'.
+  add(report, accuracy_part(report.standing));
+  add(report, contracts_part(report.standing));
   add(report, declines_part(report.standing));
   add(report, results_part(report.standing));
   add(report, std::move(history));

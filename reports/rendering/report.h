@@ -20,7 +20,9 @@ struct Cell {
   Tone tone = Tone::plain;
 };
 
-enum class CellKind { text, number, badge, tile, command };
+// `key` is the number that a section is about, which a narrow window keeps in sight. `tags` are not
+// shown: they are the row's operator, types and target, as whole words for the page's filter.
+enum class CellKind { text, number, key, badge, tile, command, tags };
 
 struct Heading {
   std::string title;
@@ -49,7 +51,7 @@ struct Report {
   // Each run, less the records that a later run repeated. The verdict is on these.
   std::vector<Run> standing;
   std::vector<std::string> gaps;         // Why they are not all that was asked for.
-  std::vector<std::string> regressions;  // Against a baseline that was timed in the same run.
+  std::vector<std::string> regressions;  // Those that stand, other than failures.
 };
 
 // The runs come oldest first, and there is at least one.

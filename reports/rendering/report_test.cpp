@@ -77,6 +77,99 @@ TEST(Report, SeveralRunsGiveTheTrendAndTheGainOfTuning) {
   EXPECT_EQ(column(report, "tuning", "Gain"), Texts{"3.00x"});
 }
 
+TEST(Report, CountsASweepsFailuresAsDrawnAndGroupsThemAsShrunk) {
+  std::vector<Record> records = {with_field(gemm_record("fine"), "dtype", "bf16")};
+  for (const char* type : {"bf16", "bf16", "f16"}) {
+    Record& failure = records.emplace_back(gemm_record("case", Status::fail));
+    failure.original = with_field(failure, "dtype", type).problem;
+  }
+  const Report report = make_report({run_of(records)}, "");
+  EXPECT_EQ(column(report, "matrix", "bf16"), Texts{"2 of 3 fail"});
+  EXPECT_EQ(column(report, "matrix", "f16"), Texts{"1 of 1 fail"});
+  EXPECT_EQ(column(report, "matrix", "f32"), Texts{});
+  EXPECT_EQ(column(report, "failures", "Cases"), Texts{"3"});
+  EXPECT_EQ(column(report, "failures", "Shrunk to"), Texts{"{op: gemm, m: 8, n: 8, k: 8}"});
+  EXPECT_EQ(column(report, "failures", "First drawn as"),
+            Texts{"{op: gemm, m: 8, n: 8, k: 8, dtype: bf16}"});
+}
+
+TEST(Report, ARegressionStandsUntilARunMendsIt) {
+  const auto timed = [](double seconds) {
+    return run_of({timed_record("a", {seconds, seconds, seconds}), timed_record("b", {1, 1, 1})});
+  };
+  const auto unrelated = run_of({timed_record("other", {1})});
+  EXPECT_EQ(conclusion({timed(1), timed(1)}), Conclusion::passed);
+  EXPECT_EQ(conclusion({timed(1), timed(2)}), Conclusion::regressed);
+  EXPECT_EQ(conclusion({timed(1), unrelated, timed(2), unrelated}), Conclusion::regressed);
+  const Report stale = make_report({timed(1), timed(2), timed(2)}, "");
+  EXPECT_EQ(stale.conclusion, Conclusion::regressed);
+  EXPECT_EQ(column(stale, "changes", "Against").at(0), "run 1");
+  EXPECT_TRUE(has(to_junit(stale), ">net/a on cpu avx2 1t, against run 1: slower by +100.0%"));
+  EXPECT_EQ(conclusion({timed(1), timed(2), timed(1.02)}), Conclusion::passed);
+
+  const auto passing = run_of({gemm_record("a"), gemm_record("b")});
+  auto declined = run_of({gemm_record("a", Status::unsupported), gemm_record("b")});
+  EXPECT_EQ(conclusion({passing, declined, declined}), Conclusion::regressed);
+  EXPECT_EQ(conclusion({passing, declined, passing}), Conclusion::passed);
+  for (Record& record : declined.records) record.backend = "blas";
+  EXPECT_EQ(conclusion({passing, declined}), Conclusion::passed);
+}
+
+TEST(Report, ARegressionAgainstABaselineOutlivesOtherBaselineRuns) {
+  const auto gated = [](const std::string& name, Status status) {
+    auto run = run_of(
+        {gemm_record(name, status), peer_record(gemm_record(name), "old.so"), gemm_record("c")});
+    run.header.baseline = "old.so";
+    return run;
+  };
+  const auto regressed = gated("a", Status::unsupported);
+  EXPECT_EQ(conclusion({regressed, gated("b", Status::pass)}), Conclusion::regressed);
+  EXPECT_EQ(conclusion({regressed, gated("a", Status::pass)}), Conclusion::passed);
+}
+
+TEST(Report, AHeadlineRatioSaysWhatWeakensIt) {
+  Record wrong = peer_record(timed_record("a", {2}), "peer"), disturbed = timed_record("b", {1});
+  wrong.status = Status::fail;
+  disturbed.timing->waiting = 0.5;
+  disturbed.problem.set("m", Value::of_integer(9));
+  const std::string text =
+      to_markdown(make_report({run_of({timed_record("a", {1}), wrong, disturbed})}, ""));
+  EXPECT_TRUE(has(text,
+                  "2.00x on net. That is over only the 1 of 2 layers that both ran. The peer's "
+                  "result was wrong."));
+  EXPECT_TRUE(has(text, "Disturbed: in 1 timing,"));
+}
+
+TEST(Report, EachTypeAndIsaHasARowAndASpeedUp) {
+  auto portable = run_of({timed_record("a", {16})});
+  portable.records[0].isa = "portable";
+  const Report report = make_report(
+      {run_of({timed_record("a", {4}), with_field(timed_record("a", {1}), "dtype", "bf16")}),
+       portable},
+      "");
+  EXPECT_EQ(column(report, "networks", "Network"), (Texts{"net f32", "net bf16", "net"}));
+  EXPECT_EQ(column(report, "networks", "Speed-up"), (Texts{"", "4.00x", "0.25x"}));
+}
+
+TEST(Formats, ShowHeadroomAndContracts) {
+  Record close = gemm_record("close"), far = gemm_record("far"),
+         failed = gemm_record("c", Status::fail);
+  close.headroom = {0.75, 3, 2e-7};
+  far.headroom = {0.25, 12, 1e-7};
+  close.contract = far.contract.set("sum_bits", Value::of_integer(11));
+  failed.headroom = {40, 1e6, 1};
+  failed.excused_by = "partial_sums: 2";
+  failed.message = "too far off";
+  failed.replay = "assay check";
+  const auto run = run_of({far, close, failed});
+  const Report report = make_report({run}, "");
+  EXPECT_TRUE(has(to_markdown(report), "| 2 | 75% | 12 | 2.0e-07 | net/close | sum_bits: 11 |\n"));
+  EXPECT_EQ(column(report, "contracts", "Cases"), Texts{"2"});
+  EXPECT_EQ(column(report, "failures", "Would pass under"), Texts{"partial_sums: 2"});
+  EXPECT_TRUE(has(to_csv({run}), ",0.75,3,2e-07,sum_bits: 11,\r\n"));
+  EXPECT_TRUE(has(to_junit(report), ">too far off\nreplay: assay check</failure>"));
+}
+
 TEST(Formats, KeepUsersTextAsText) {
   const std::string name = "=1+1<b>&|";
   Record record = gemm_record(name, Status::fail);

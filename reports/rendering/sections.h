@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "reports/comparing/history.h"
 #include "reports/rendering/report.h"
 
 namespace assay {
@@ -14,16 +15,26 @@ struct Part {
   std::vector<Finding> findings;
 };
 
+template <class Visit>
+void for_each_record(const std::vector<Run>& runs, Visit visit) {
+  for (const Run& run : runs) {
+    for (const Record& record : run.records) visit(record);
+  }
+}
+
 Part matrix_part(const std::vector<Run>& runs);
 Part failures_part(const std::vector<Run>& runs);
 Part declines_part(const std::vector<Run>& runs);
 Part results_part(const std::vector<Run>& runs);
 
+Part accuracy_part(const std::vector<Run>& runs);
+Part contracts_part(const std::vector<Run>& runs);
+
 // By network, by layer, on the roofline, and by the time to win.
 std::vector<Part> speed_parts(const std::vector<Run>& runs);
 Part tuning_part(const std::vector<Run>& runs);
 
-Part changes_part(const Changes& changes, const std::string& since);
+Part changes_part(const History& history);
 Part trend_part(const std::vector<Run>& runs);
 Part runs_part(const std::vector<Run>& runs);
 
@@ -32,6 +43,10 @@ Cell seconds_cell(double seconds);
 Cell decimal_cell(double number);
 Cell share_cell(double share);    // "85%"
 Cell speedup_cell(double ratio);  // "1.25x"; above 1 is good.
+Cell figure_cell(double number);  // "3.1e-07"
 Cell status_cell(Status status);
+
+inline const Heading kTagsHeading = {"Tags", CellKind::tags};
+Cell tags_cell(const Record& record);
 
 }  // namespace assay

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "reports/records/naming.h"
 #include "reports/rendering/sections.h"
@@ -16,9 +17,7 @@ namespace {
 using Row = std::vector<Cell>;
 constexpr CellKind kNumber = CellKind::number;
 
-std::string network_of(const Record& record) {
-  return record.suite.empty() ? "problems" : record.suite;
-}
+std::string network_of(const Speed& speed) { return network_label(*speed.first, speed.type); }
 
 std::string conditions_of(const Run& run, const Record& record) {
   return target_label(record) + (run.header.database.empty() ? "" : " tuned") +
@@ -32,20 +31,38 @@ const Peak* peak_for(const Run& run, const Record& record) {
   return nullptr;
 }
 
+Cell ratio_cell(const Comparison& comparison) {
+  const std::optional<double> ratio = comparison.ratio();
+  return ratio ? speedup_cell(*ratio) : Cell{};
+}
+
 Cell rate_cell(const Speed& speed) { return decimal_cell(speed.flops / speed.seconds * 1e-9); }
+
+std::string tags_of(const SuiteSpeed& suite, const Speed& total) {
+  std::set<std::string> distinct;
+  for (const Speed& layer : suite.layers) {
+    if (same_network(layer, total)) distinct.insert(tags_cell(*layer.first).text);
+  }
+  std::string tags;
+  for (const std::string& one : distinct) tags += one + ' ';
+  return tags;
+}
 
 class SpeedTables {
  public:
   void add(const Run& run) {
     peers_ = peer_names(run.records);
-    for (const SuiteSpeed& suite : suite_speeds(run.records)) {
+    disturbed_ += std::ranges::count_if(run.records, is_disturbed);
+    const std::string conditions =
+        fmt::format("{} {}", run.header.database.empty(), is_cold(run.records));
+    for (const SuiteSpeed& suite :
+         suite_speeds(run.records, firsts_[run.header.machine.cpu], conditions)) {
       for (const Speed& total : suite.totals) {
-        if (total.seconds > 0) add_network(run, total);
+        if (total.seconds > 0) add_network(run, total, tags_of(suite, total));
       }
       for (const Speed& layer : suite.layers) {
-        const auto total =
-            std::find_if(suite.totals.begin(), suite.totals.end(),
-                         [&](const Speed& one) { return same_target(*one.first, *layer.first); });
+        const auto total = std::find_if(suite.totals.begin(), suite.totals.end(),
+                                        [&](const Speed& one) { return same_network(one, layer); });
         if (layer.seconds > 0 && total->seconds > 0) add_layer(run, layer, total->seconds);
       }
     }
@@ -56,16 +73,11 @@ class SpeedTables {
       return a[kToWin].number > b[kToWin].number;
     });
     std::vector<Part> parts(4);
-    for (const auto& [pairing, score] : scores_) {
-      const double mean = std::exp(score.logarithms / static_cast<double>(score.networks));
-      std::string text = fmt::format("{}: {:.2f}x", pairing, mean);
-      text +=
-          score.networks == 1
-              ? fmt::format(" on {}.", score.lowest_network)
-              : fmt::format(" in geometric mean over {} networks; the lowest is {}, at {:.2f}x.",
-                            score.networks, score.lowest_network, score.lowest);
-      parts[0].findings.push_back({mean < 1 ? Tone::warning : Tone::good, text});
+    if (disturbed_ > 0) {
+      parts[0].findings.push_back({Tone::warning, "Disturbed: " + disturbance_warning(disturbed_)});
     }
+    for (const auto& [pairing, score] : scores_)
+      parts[0].findings.push_back(score.finding(pairing));
     if (!wins_.rows.empty()) {
       const Row& top = wins_.rows.front();
       parts[3].findings.push_back(
@@ -85,13 +97,31 @@ class SpeedTables {
 
   struct Score {
     double logarithms = 0, lowest = 0;
-    Index networks = 0;
+    Index networks = 0, layers = 0, shared_layers = 0;
     std::string lowest_network;
+    bool peer_was_wrong = false;
+
+    Finding finding(const std::string& pairing) const {
+      const double mean = std::exp(logarithms / static_cast<double>(networks));
+      std::string text = fmt::format("{}: {:.2f}x", pairing, mean);
+      text +=
+          networks == 1
+              ? fmt::format(" on {}.", lowest_network)
+              : fmt::format(" in geometric mean over {} networks; the lowest is {}, at {:.2f}x.",
+                            networks, lowest_network, lowest);
+      if (shared_layers < layers) {
+        text += fmt::format(" That is over only the {} of {} layers that both ran.", shared_layers,
+                            layers);
+      }
+      if (peer_was_wrong) text += " The peer's result was wrong.";
+      const bool is_clear_win = mean >= 1 && shared_layers == layers && !peer_was_wrong;
+      return {is_clear_win ? Tone::good : Tone::warning, text};
+    }
   };
 
   // One row for each peer that was timed, or one without a peer.
-  void add_rows(Section& section, const Row& own, const Speed& speed,
-                const std::string& last) const {
+  void add_rows(Section& section, const Row& own, const Speed& speed, const std::string& last,
+                const std::string& tags) const {
     const std::size_t before = section.rows.size();
     for (std::size_t at = 0; at < peers_.size(); ++at) {
       const Comparison& peer = speed.peers[at];
@@ -103,45 +133,57 @@ class SpeedTables {
       Row& row = section.rows.emplace_back(own);
       row.insert(row.end(), {{peers_[at]},
                              seconds_cell(peer.peer_s),
-                             speedup_cell(*peer.ratio()),
+                             ratio_cell(peer),
                              share_cell(std::sqrt(peer.variance) / peer.peer_s),
-                             {remark + last}});
+                             {remark + last},
+                             {tags + ' ' + peers_[at]}});
     }
     if (section.rows.size() > before) return;
     section.rows.emplace_back(own).resize(section.columns.size());
-    section.rows.back().back().text = last;
+    section.rows.back().end()[-2].text = last;
+    section.rows.back().back().text = tags;
   }
 
-  void add_network(const Run& run, const Speed& total) {
+  void add_network(const Run& run, const Speed& total, const std::string& tags) {
     const Record& record = *total.first;
     const Peak* peak = peak_for(run, record);
+    std::string remark;
+    if (total.timed_layers < total.layers) {
+      remark = fmt::format("only {} of {} layers were timed. ", total.timed_layers, total.layers);
+    }
+    if (const Index shared = total.over_first.layers; shared > 0 && shared < total.timed_layers) {
+      remark += fmt::format("the speed-up is on {} of {} layers. ", shared, total.layers);
+    }
     add_rows(
         networks_,
-        {{network_of(record)},
+        {{network_of(total)},
          {conditions_of(run, record)},
          seconds_cell(total.seconds),
+         ratio_cell(total.over_first),
          rate_cell(total),
          peak != nullptr ? share_cell(total.flops / total.seconds / peak->flops_per_s) : Cell{}},
-        total,
-        total.timed_layers < total.layers
-            ? fmt::format("only {} of {} layers were timed.", total.timed_layers, total.layers)
-            : "");
+        total, remark, tags);
     for (std::size_t at = 0; at < peers_.size(); ++at) {
       const std::optional<double> ratio = total.peers[at].ratio();
       if (!ratio || !std::isnormal(*ratio) || peers_[at] == run.header.baseline) continue;
-      Score& score = scores_[conditions_of(run, record) + " against " + peers_[at]];
+      Score& score = scores_[fmt::format("{}{}{} against {}", conditions_of(run, record),
+                                         total.type.empty() ? "" : " ", total.type, peers_[at])];
+      score.layers += total.layers;
+      score.shared_layers += total.peers[at].layers;
+      score.peer_was_wrong = score.peer_was_wrong || total.peers[at].peer_was_wrong;
       score.logarithms += std::log(*ratio);
       if (score.networks++ > 0 && score.lowest <= *ratio) continue;
       score.lowest = *ratio;
-      score.lowest_network = network_of(record);
+      score.lowest_network = network_label(record, "");
     }
   }
 
   void add_layer(const Run& run, const Speed& layer, double network_s) {
     const Record& record = *layer.first;
     const auto count = static_cast<double>(record.count);
+    const Cell tags = tags_cell(record);
     const auto row = [&](std::initializer_list<Cell> rest) {
-      Row cells = {{network_of(record)}, {layer_label(record)}, {conditions_of(run, record)}};
+      Row cells = {{network_of(layer)}, {layer_label(record)}, {conditions_of(run, record)}};
       cells.insert(cells.end(), rest);
       return cells;
     };
@@ -150,8 +192,9 @@ class SpeedTables {
                   count_cell(record.count),
                   share_cell(count * layer.seconds / network_s),
                   seconds_cell(layer.seconds),
+                  ratio_cell(layer.over_first),
                   rate_cell(layer)}),
-             layer, record.impl);
+             layer, (is_disturbed(record) ? "disturbed. " : "") + record.impl, tags.text);
 
     double best_s = layer.seconds, peer_s = layer.seconds;
     std::string limit;
@@ -166,7 +209,8 @@ class SpeedTables {
                                     decimal_cell(layer.flops / layer.bytes),
                                     rate_cell(layer),
                                     share_cell(best_s / layer.seconds),
-                                    {roof}}));
+                                    {roof},
+                                    tags}));
     }
     for (std::size_t at = 0; at < peers_.size(); ++at) {
       const Comparison& peer = layer.peers[at];
@@ -182,27 +226,33 @@ class SpeedTables {
              seconds_cell(to_win),
              share_cell(to_win / network_s),
              {limit},
-             peer_s < layer.seconds ? seconds_cell(count * (layer.seconds - peer_s)) : Cell{}}));
+             peer_s < layer.seconds ? seconds_cell(count * (layer.seconds - peer_s)) : Cell{},
+             tags}));
   }
 
   std::vector<std::string> peers_;
   std::map<std::string, Score> scores_;
+  std::map<std::string, Firsts> firsts_;  // By CPU.
+  Index disturbed_ = 0;
   Section networks_{
       .id = "networks",
       .title = "Speed by network",
       .note =
           "Each layer weighs as often as it occurs. The ratio is the peer's time over ours: above "
-          "1, we are faster. ± is half its 95% interval, within the run.",
+          "1, we are faster. ± is half its 95% interval, within the run. A speed-up is over the "
+          "network's first row.",
       .columns = {{"Network"},
                   {"Target"},
                   {"Time", kNumber},
+                  {"Speed-up", kNumber},
                   {"GFLOP/s", kNumber},
                   {"Of f32 peak", kNumber},
                   {"Peer"},
                   {"Peer's time", kNumber},
-                  {"Ratio", kNumber},
+                  {"Ratio", CellKind::key},
                   {"±", kNumber},
-                  {"Note"}}};
+                  {"Note"},
+                  kTagsHeading}};
   Section layers_{.id = "layers",
                   .title = "Speed by layer",
                   .note = "The median time of one call. The share is of the network's time.",
@@ -213,12 +263,14 @@ class SpeedTables {
                               {"Count", kNumber},
                               {"Share", kNumber},
                               {"Time", kNumber},
+                              {"Speed-up", kNumber},
                               {"GFLOP/s", kNumber},
                               {"Peer"},
                               {"Peer's time", kNumber},
-                              {"Ratio", kNumber},
+                              {"Ratio", CellKind::key},
                               {"±", kNumber},
-                              {"Implementation"}}};
+                              {"Implementation"},
+                              kTagsHeading}};
   Section roofline_{
       .id = "roofline",
       .title = "Roofline",
@@ -232,7 +284,8 @@ class SpeedTables {
                   {"FLOP/byte", kNumber},
                   {"GFLOP/s", kNumber},
                   {"Of the roof", kNumber},
-                  {"Bound by"}}};
+                  {"Bound by"},
+                  kTagsHeading}};
   Section wins_{
       .id = "wins",
       .title = "Time to win",
@@ -246,7 +299,8 @@ class SpeedTables {
                   {"To win", kNumber},
                   {"Of the network", kNumber},
                   {"Up to"},
-                  {"Behind the best peer", kNumber}}};
+                  {"Behind the best peer", kNumber},
+                  kTagsHeading}};
 };
 
 bool is_tuned(const Run& run, const Record& record) {
@@ -274,8 +328,9 @@ Part tuning_part(const std::vector<Run>& runs) {
                          {"Target"},
                          {"Default", kNumber},
                          {"Tuned", kNumber},
-                         {"Gain", kNumber},
-                         {"Schedule"}}}};
+                         {"Gain", CellKind::key},
+                         {"Schedule"},
+                         kTagsHeading}}};
   const auto has_tuning = [](const Run& run) {
     return run.header.kind == "tune" || !run.header.database.empty();
   };
@@ -298,16 +353,22 @@ Part tuning_part(const std::vector<Run>& runs) {
   double default_s = 0, tuned_s = 0;
   for (const auto& [key, record] : tuned) {
     if (!defaults.contains(key)) continue;
-    const double before = defaults.at(key)->timing->median_s, after = record->timing->median_s;
+    // Two timings of one schedule differ only by noise.
+    const bool is_default = !record->impl.empty() && record->impl == defaults.at(key)->impl;
+    const double before = defaults.at(key)->timing->median_s,
+                 after = is_default ? before : record->timing->median_s;
     default_s += static_cast<double>(record->count) * before;
     tuned_s += static_cast<double>(record->count) * after;
-    part.section.rows.push_back({{network_of(*record)},
+    part.section.rows.push_back({{network_label(*record, "")},
                                  {layer_label(*record)},
                                  {target_label(*record)},
                                  seconds_cell(before),
                                  seconds_cell(after),
                                  speedup_cell(before / after),
-                                 {record->schedule.empty() ? record->impl : record->schedule}});
+                                 {is_default                 ? "the default"
+                                  : record->schedule.empty() ? record->impl
+                                                             : record->schedule},
+                                 tags_cell(*record)});
   }
   auto& rows = part.section.rows;
   std::stable_sort(rows.begin(), rows.end(),

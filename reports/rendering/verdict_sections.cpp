@@ -12,17 +12,6 @@
 namespace assay {
 namespace {
 
-template <class Visit>
-void for_each_record(const std::vector<Run>& runs, Visit visit) {
-  for (const Run& run : runs) {
-    for (const Record& record : run.records) visit(record);
-  }
-}
-
-std::string backend_label(const Record& record) {
-  return record.backend + (record.peer ? " (peer)" : "");
-}
-
 std::string source_type(const Record& record) {
   const std::string types = problem_field(record, "dtype");
   return types.empty() ? "unknown" : types.substr(0, types.find(':'));
@@ -40,6 +29,40 @@ Cell tile(const Counts& counts, bool peer) {
   if (known > 0) text += fmt::format(", {} known to fail", known);
   if (declined > 0) text += fmt::format(", {} declined", declined);
   return {text, counts.checked(), known > 0 ? Tone::warning : Tone::good};
+}
+
+// A sweep's failures that were shrunk to one form, or else one failure.
+using FailureGroup = std::vector<const Record*>;
+
+std::vector<FailureGroup> grouped(const std::vector<const Record*>& failures) {
+  std::vector<FailureGroup> groups;
+  std::map<std::string, std::size_t> places;
+  for (const Record* record : failures) {
+    std::size_t place = groups.size();
+    if (record->original) {
+      const std::string form = fmt::format("{} {} {} {}", backend_label(*record), record->isa,
+                                           name(record->status), one_line_form(record->problem));
+      place = places.try_emplace(form, place).first->second;
+    }
+    if (place == groups.size()) groups.emplace_back();
+    groups[place].push_back(record);
+  }
+  return groups;
+}
+
+Cell group_tags(const FailureGroup& group) {
+  std::set<std::string> distinct;
+  for (const Record* record : group) distinct.insert(tags_cell(*record).text);
+  Cell tags;
+  for (const std::string& one : distinct) tags.text += one + ' ';
+  return tags;
+}
+
+std::string notices_of(const Record& record) {
+  std::string notices;
+  for (const std::string& notice : record.notices)
+    notices += (notices.empty() ? "" : "; ") + notice;
+  return notices;
 }
 
 struct FailureKind {
@@ -84,19 +107,23 @@ Part matrix_part(const std::vector<Run>& runs) {
     ++grid[key][type].by_status.at(static_cast<std::size_t>(record.status));
   });
 
-  Section section{.id = "matrix",
-                  .title = "Pass and fail",
-                  .note =
-                      "By operator, ISA and the type of the source. A peer's failures do not "
-                      "count towards the verdict.",
-                  .columns = {{"Backend"}, {"ISA"}, {"Operator"}}};
+  Section section{
+      .id = "matrix",
+      .title = "Pass and fail",
+      .note =
+          "By operator, ISA and the type of the source, as drawn. A peer's failures do not "
+          "count towards the verdict.",
+      .columns = {{"Backend"}, {"ISA"}, {"Operator"}}};
   for (const std::string& type : types) section.columns.push_back({type, CellKind::tile});
+  section.columns.push_back(kTagsHeading);
   for (const auto& [key, by_type] : grid) {
     auto& row = section.rows.emplace_back();
     row = {{std::get<1>(key)}, {std::get<2>(key)}, {std::get<3>(key)}};
     for (const std::string& type : types) {
       row.push_back(by_type.contains(type) ? tile(by_type.at(type), std::get<0>(key)) : Cell{});
     }
+    row.push_back({row[1].text + ' ' + row[2].text});
+    for (const auto& entry : by_type) row.back().text += ' ' + entry.first;
   }
   std::stable_partition(section.rows.begin(), section.rows.end(), [](const auto& row) {
     return std::any_of(row.begin(), row.end(), [](const Cell& c) { return c.tone == Tone::bad; });
@@ -115,25 +142,42 @@ Part failures_part(const std::vector<Run>& runs) {
   };
   std::stable_partition(failures.begin(), failures.end(), counts);
 
-  Section section{
-      .id = "failures",
-      .title = "Failures",
-      .note = "Each command repeats one check. Known failures and those of peers come last.",
-      .columns = {{"Status", CellKind::badge},
-                  {"Case"},
-                  {"Target"},
-                  {"Check"},
-                  {"Why"},
-                  {"Replay", CellKind::command}}};
-  for (const Record* record : failures) {
+  Section section{.id = "failures",
+                  .title = "Failures",
+                  .note =
+                      "Each command repeats one check. A sweep's failures are grouped by their "
+                      "shrunk form. Known failures and those of peers come last.",
+                  .columns = {{"Status", CellKind::badge},
+                              {"Cases", CellKind::number},
+                              {"Case"},
+                              {"Target"},
+                              {"Check"},
+                              {"Why"},
+                              {"First drawn as"},
+                              {"Shrunk to"},
+                              {"Contract"},
+                              {"Would pass under"},
+                              {"Backtrace"},
+                              {"Replay", CellKind::command},
+                              kTagsHeading}};
+  for (const FailureGroup& group : grouped(failures)) {
+    const Record* record = group.front();
+    const std::optional<Value>& drawn = record->original;
     Cell status = status_cell(record->status);
     if (!counts(record)) status.tone = Tone::warning;
     section.rows.push_back({status,
+                            drawn ? count_cell(std::ssize(group)) : Cell{},
                             {case_label(*record)},
                             {target_label(*record) + (record->peer ? " (peer)" : "")},
                             {record->check},
                             {record->message},
-                            {record->replay}});
+                            {drawn ? one_line_form(*drawn) : ""},
+                            {drawn ? one_line_form(record->problem) : ""},
+                            {contract_of(*record)},
+                            {record->excused_by},
+                            {backtrace_of(*record)},
+                            {record->replay},
+                            group_tags(group)});
   }
   std::vector<Finding> findings = commonest_failures(failures);
   if (findings.empty()) {
@@ -149,7 +193,8 @@ Part declines_part(const std::vector<Run>& runs) {
   for_each_record(runs, [&](const Record& record) { tally.add(record); });
   Part part{{.id = "declined",
              .title = "Declined",
-             .note = "The commonest reasons that each backend gave.",
+             .note = "The commonest reasons that each backend gave. All results has the reason for "
+                     "each case.",
              .columns = {{"Backend"}, {"Cases", CellKind::number}, {"Because"}}}};
   for (const auto& row : tally.declines().rows) {
     part.section.rows.push_back({{row[0]}, count_cell(std::stoll(row[1])), {row[2]}});
@@ -175,29 +220,41 @@ Part results_part(const std::vector<Run>& runs) {
                          {"ISA"},
                          {"Threads", CellKind::number},
                          {"Time", CellKind::number},
+                         {"Bound used", CellKind::number},
+                         {"Ulps", CellKind::number},
+                         {"Relative RMS", CellKind::number},
+                         {"Why"},
+                         {"Contract"},
                          {"Implementation"},
-                         {"Notice"}}}};
+                         {"Notice"},
+                         kTagsHeading}}};
   Index noticed = 0;
   for_each_record(runs, [&](const Record& record) {
-    std::string notices;
-    for (const std::string& notice : record.notices)
-      notices += (notices.empty() ? "" : "; ") + notice;
+    const std::string notices = notices_of(record);
+    const std::optional<Headroom>& headroom = record.headroom;
     if (!notices.empty() && noticed++ == 0) {
       part.findings.push_back(
           {Tone::warning, fmt::format("Notice on {}: {}", case_label(record), notices)});
     }
-    part.section.rows.push_back({status_cell(record.status),
-                                 {record.suite},
-                                 {record.name},
-                                 {shape_of(record)},
-                                 {problem_field(record, "dir")},
-                                 {problem_field(record, "dtype")},
-                                 {backend_label(record)},
-                                 {record.isa},
-                                 count_cell(record.threads),
-                                 record.timing ? seconds_cell(record.timing->median_s) : Cell{},
-                                 {record.impl},
-                                 {notices}});
+    part.section.rows.push_back(
+        {status_cell(record.status),
+         {record.suite},
+         {record.name},
+         {shape_of(record)},
+         {problem_field(record, "dir")},
+         {problem_field(record, "dtype")},
+         {backend_label(record)},
+         {record.isa},
+         count_cell(drawn_threads(record)),
+         record.timing ? seconds_cell(record.timing->median_s) : Cell{},
+         headroom ? share_cell(headroom->bound_used) : Cell{},
+         headroom ? figure_cell(headroom->max_ulps) : Cell{},
+         headroom ? figure_cell(headroom->relative_rms) : Cell{},
+         {record.status == Status::pass ? "" : record.message},
+         {contract_of(record)},
+         {record.impl},
+         {notices},
+         {tags_cell(record).text + ' ' + std::string(name(record.status))}});
   });
   if (noticed > 1)
     part.findings.back().text += fmt::format(" ({} more have notices).", noticed - 1);

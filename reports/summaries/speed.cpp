@@ -1,13 +1,24 @@
 #include "reports/summaries/speed.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <tuple>
 
+#include "reports/records/naming.h"
 #include "reports/summaries/statistics.h"
+#include "reports/summaries/table.h"
 
 namespace assay {
 namespace {
+
+constexpr double kMostWaiting = 0.15;
+
+// Equal for one layer in any type.
+std::string layer_key(const Record& record) {
+  return record.name + '\0' + shape_of(record) + '\0' + problem_field(record, "dir");
+}
 
 std::string kind_of(const Record& record) {
   std::string kind;
@@ -55,12 +66,21 @@ Speed layer_speed(const std::vector<Record>& records, std::size_t index,
   return speed;
 }
 
+void add(Comparison& sum, const Comparison& part, double count) {
+  sum.own_s += count * part.own_s;
+  sum.peer_s += count * part.peer_s;
+  sum.variance += count * count * part.variance;
+  sum.layers += part.layers;
+  sum.peer_was_wrong = sum.peer_was_wrong || part.peer_was_wrong;
+  if (part.layers == 0) sum.peer_status = part.peer_status;
+}
+
 void add_to_totals(std::vector<Speed>& totals, const Speed& layer, const std::string& kind) {
   auto total = std::find_if(totals.begin(), totals.end(), [&](const Speed& one) {
-    return one.kind == kind && same_target(*one.first, *layer.first);
+    return one.kind == kind && same_network(one, layer);
   });
   if (total == totals.end()) {
-    total = totals.insert(total, {.first = layer.first, .kind = kind});
+    total = totals.insert(total, {.first = layer.first, .kind = kind, .type = layer.type});
     total->peers.resize(layer.peers.size());
   }
   const auto count = static_cast<double>(layer.first->count);
@@ -71,18 +91,53 @@ void add_to_totals(std::vector<Speed>& totals, const Speed& layer, const std::st
   total->layers += layer.layers;
   total->timed_layers += layer.timed_layers;
   for (std::size_t at = 0; at < layer.peers.size(); ++at) {
-    const Comparison& part = layer.peers[at];
-    Comparison& sum = total->peers[at];
-    sum.own_s += count * part.own_s;
-    sum.peer_s += count * part.peer_s;
-    sum.variance += count * count * part.variance;
-    sum.layers += part.layers;
-    sum.peer_was_wrong = sum.peer_was_wrong || part.peer_was_wrong;
-    if (part.layers == 0) sum.peer_status = part.peer_status;
+    add(total->peers[at], layer.peers[at], count);
   }
+  add(total->over_first, layer.over_first, count);
 }
 
 }  // namespace
+
+SuiteTypes::SuiteTypes(const std::vector<Record>& records) {
+  for (const Record& record : records) add(record);
+}
+
+SuiteTypes::SuiteTypes(const std::vector<const Record*>& records) {
+  for (const Record* record : records) add(*record);
+}
+
+void SuiteTypes::add(const Record& record) {
+  const std::string type = problem_field(record, "dtype");
+  const auto first = first_types_.try_emplace(record.suite + '\0' + layer_key(record), type).first;
+  if (first->second != type) in_several_types_.insert(record.suite);
+}
+
+std::string SuiteTypes::of(const Record& record) const {
+  return in_several_types_.contains(record.suite) ? problem_field(record, "dtype") : "";
+}
+
+std::string network_label(const Record& record, const std::string& type) {
+  return (record.suite.empty() ? "problems" : record.suite) + (type.empty() ? "" : " " + type);
+}
+
+bool same_network(const Speed& a, const Speed& b) {
+  return same_target(*a.first, *b.first) && a.type == b.type;
+}
+
+bool is_cold(const std::vector<Record>& records) {
+  return std::ranges::any_of(records, [](const Record& r) { return r.timing && r.timing->cold; });
+}
+
+bool is_disturbed(const Record& record) {
+  return record.timing && record.timing->waiting > kMostWaiting;
+}
+
+std::string disturbance_warning(Index timings) {
+  return fmt::format(
+      "in {}, threads spent over {} of their time waiting for a core. Other work was running, or "
+      "there are more threads than cores: do not trust those times or their ratios.",
+      counted(timings, "timing"), format_share(kMostWaiting));
+}
 
 bool same_target(const Record& a, const Record& b) {
   return std::tie(a.backend, a.isa, a.threads) == std::tie(b.backend, b.isa, b.threads);
@@ -99,7 +154,15 @@ std::vector<std::string> peer_names(const std::vector<Record>& records) {
 }
 
 std::vector<SuiteSpeed> suite_speeds(const std::vector<Record>& records) {
+  Firsts firsts;
+  return suite_speeds(records, firsts, "");
+}
+
+std::vector<SuiteSpeed> suite_speeds(const std::vector<Record>& records, Firsts& firsts,
+                                     const std::string& conditions) {
   const std::vector<std::string> peers = peer_names(records);
+  const SuiteTypes types(records);
+  std::map<std::string, int> seen;  // A suite may hold one shape twice, with other keys.
   std::vector<SuiteSpeed> suites;
   for (std::size_t index = 0; index < records.size(); ++index) {
     const Record& record = records[index];
@@ -107,7 +170,18 @@ std::vector<SuiteSpeed> suite_speeds(const std::vector<Record>& records) {
     auto suite = std::find_if(suites.begin(), suites.end(),
                               [&](const SuiteSpeed& one) { return one.suite == record.suite; });
     if (suite == suites.end()) suite = suites.insert(suite, {.suite = record.suite});
-    const Speed& layer = suite->layers.emplace_back(layer_speed(records, index, peers));
+    Speed& layer = suite->layers.emplace_back(layer_speed(records, index, peers));
+    layer.type = types.of(record);
+
+    const std::string row = conditions + '\0' + target_label(record) + '\0' + layer.type;
+    std::string key = layer_key(record) + '\0';
+    key += std::to_string(seen[record.suite + '\0' + row + '\0' + key]++);
+    FirstTimes& first = firsts.try_emplace(record.suite, FirstTimes{row}).first->second;
+    if (row == first.row) first.layers.try_emplace(key, &record);
+    if (const auto found = first.layers.find(key);
+        found != first.layers.end() && found->second != &record)
+      layer.over_first = compare(record, *found->second);
+
     add_to_totals(suite->kinds, layer, layer.kind);
     add_to_totals(suite->totals, layer, "");
   }

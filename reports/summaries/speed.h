@@ -1,13 +1,35 @@
 // The speed of layers and of whole suites beside their peers', worked out from records alone.
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "reports/records/record.h"
 
 namespace assay {
+
+// A suite that holds one layer in several types, as with --dtype, is a network in each of them, and
+// no total may add those up. One whose layers each have their own type is a single network.
+class SuiteTypes {
+ public:
+  explicit SuiteTypes(const std::vector<Record>& records);
+  explicit SuiteTypes(const std::vector<const Record*>& records);
+
+  // The record's dtype where that names its network, or else "".
+  std::string of(const Record& record) const;
+
+ private:
+  void add(const Record& record);
+
+  std::map<std::string, std::string> first_types_;  // By suite and layer.
+  std::set<std::string> in_several_types_;
+};
+
+// "resnet50", or with a type "resnet50 bf16".
+std::string network_label(const Record& record, const std::string& type);
 
 // Sums over the layers that both sides timed, each weighted by its count.
 struct Comparison {
@@ -27,17 +49,28 @@ struct Comparison {
 struct Speed {
   const Record* first = nullptr;  // Names the suite, backend, ISA and thread count.
   std::string kind;               // Type and direction, "f32 fwd"; "" for a total over several.
+  std::string type;               // SuiteTypes::of
   double seconds = 0, variance = 0, flops = 0, bytes = 0;
   Index layers = 0, timed_layers = 0;
   std::vector<Comparison> peers;  // In the order of peer_names.
+
+  // With the suite's first type and target in the peer's place. Empty for those themselves.
+  Comparison over_first;
 };
 
 struct SuiteSpeed {
   std::string suite;
   std::vector<Speed> layers;  // For one occurrence of each.
   std::vector<Speed> kinds;   // Totals for each kind, where the suite has several.
-  std::vector<Speed> totals;
+  std::vector<Speed> totals;  // For each target and type.
 };
+
+// The times that speed-ups are over: by suite, those of its first type and target.
+struct FirstTimes {
+  std::string row;
+  std::map<std::string, const Record*> layers;
+};
+using Firsts = std::map<std::string, FirstTimes>;
 
 std::vector<std::string> peer_names(const std::vector<Record>& records);
 
@@ -45,6 +78,19 @@ std::vector<std::string> peer_names(const std::vector<Record>& records);
 // result points into `records`.
 std::vector<SuiteSpeed> suite_speeds(const std::vector<Record>& records);
 
+// The same for one run of several, whose speed-ups may be over an earlier one. `conditions` tells
+// runs apart that have the same type and target.
+std::vector<SuiteSpeed> suite_speeds(const std::vector<Record>& records, Firsts& firsts,
+                                     const std::string& conditions);
+
 bool same_target(const Record& a, const Record& b);
+bool same_network(const Speed& a, const Speed& b);  // In target and type, whatever the suite.
+
+bool is_cold(const std::vector<Record>& records);
+
+// Threads that meet at barriers suffer far more from a lost core than others do, so pairing the
+// rounds does not cancel it.
+bool is_disturbed(const Record& record);
+std::string disturbance_warning(Index timings);  // One line, for that many disturbed timings.
 
 }  // namespace assay

@@ -46,15 +46,14 @@ Table speed_table(const std::string& title, const Style& style) {
                           {"+-", true},
                           {"GFLOP/s", true},
                           {"peak", true},
-                          {"GB/s", true}}};
+                          {"GB/s", true},
+                          {"speed-up", true}}};
   for (const std::string& peer : style.peers) {
     table.columns.insert(table.columns.end(), {{peer, true}, {"ratio", true}, {"+-", true}});
   }
   table.columns.push_back({""});
   return table;
 }
-
-std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
 
 void add_target(Row& row, const Record& record, const Style& style) {
   row.push_back(style.backends ? record.backend : "");
@@ -65,10 +64,15 @@ void add_target(Row& row, const Record& record, const Style& style) {
 std::string share_of_peak(const Speed& speed, const Style& style) {
   for (const Peak& peak : style.peaks) {
     if (peak.isa == speed.first->isa && peak.threads == speed.first->threads) {
-      return percent(speed.flops / speed.seconds / peak.flops_per_s);
+      return format_share(speed.flops / speed.seconds / peak.flops_per_s);
     }
   }
   return "";
+}
+
+std::string format_ratio(const Comparison& comparison) {
+  const std::optional<double> ratio = comparison.ratio();
+  return ratio ? fmt::format("{:.2f}x", *ratio) : "";
 }
 
 Row speed_row(Row row, const Speed& speed, const Style& style) {
@@ -80,12 +84,15 @@ Row speed_row(Row row, const Speed& speed, const Style& style) {
   }
   row.insert(
       row.end(),
-      {format_seconds(speed.seconds), percent(std::sqrt(speed.variance) / speed.seconds),
+      {format_seconds(speed.seconds), format_share(std::sqrt(speed.variance) / speed.seconds),
        fmt::format("{:.1f}", speed.flops / speed.seconds * 1e-9), share_of_peak(speed, style),
-       fmt::format("{:.1f}", speed.bytes / speed.seconds * 1e-9)});
+       fmt::format("{:.1f}", speed.bytes / speed.seconds * 1e-9), format_ratio(speed.over_first)});
   std::string remark;
   if (speed.timed_layers < speed.layers) {
     remark = fmt::format("only {} of {} layers. ", speed.timed_layers, speed.layers);
+  }
+  if (const Index shared = speed.over_first.layers; shared > 0 && shared < speed.timed_layers) {
+    remark += fmt::format("speed-up on {} of {} layers. ", shared, speed.layers);
   }
   for (std::size_t at = 0; at < speed.peers.size(); ++at) {
     const Comparison& peer = speed.peers[at];
@@ -94,9 +101,9 @@ Row speed_row(Row row, const Speed& speed, const Style& style) {
       row.insert(row.end(), {std::string(has_reason ? name(peer.peer_status) : "-"), "-", ""});
       continue;
     }
-    row.insert(row.end(), {format_seconds(peer.peer_s) + (peer.peer_was_wrong ? "*" : ""),
-                           fmt::format("{:.2f}x", *peer.ratio()),
-                           percent(std::sqrt(peer.variance) / peer.peer_s)});
+    row.insert(row.end(),
+               {format_seconds(peer.peer_s) + (peer.peer_was_wrong ? "*" : ""), format_ratio(peer),
+                format_share(std::sqrt(peer.variance) / peer.peer_s)});
     if (peer.layers < speed.timed_layers) {
       remark += fmt::format("{} on {} of {} layers. ", style.peers[at], peer.layers, speed.layers);
     }
@@ -113,9 +120,9 @@ std::string layer_table(const SuiteSpeed& suite, const Style& style) {
   Table table = speed_table(title_of(suite), style);
   for (const Speed& layer : suite.layers) {
     const Record& record = *layer.first;
-    Row row = speed_row(
-        {layer_label(record), std::to_string(record.count), suite.kinds.empty() ? "" : layer.kind},
-        layer, style);
+    Row row = speed_row({layer_label(record), std::to_string(record.count),
+                         suite.kinds.empty() ? layer.type : layer.kind},
+                        layer, style);
     row.resize(table.columns.size());
     row.back() = record.impl;
     table.rows.push_back(row);
@@ -125,37 +132,46 @@ std::string layer_table(const SuiteSpeed& suite, const Style& style) {
     table.rows.push_back(speed_row({"total", "", kind.kind}, kind, style));
   }
   for (const Speed& total : suite.totals) {
-    table.rows.push_back(speed_row({"total", "", suite.kinds.empty() ? "" : "all"}, total, style));
+    const std::string all = total.type.empty() ? "all" : total.type + " all";
+    table.rows.push_back(
+        speed_row({"total", "", suite.kinds.empty() ? total.type : all}, total, style));
   }
   table.columns.back().title = "impl";
   return to_string(table);
 }
 
-Row geometric_mean_row(const std::vector<SuiteSpeed>& suites, const Record& target,
+Row geometric_mean_row(const std::vector<SuiteSpeed>& suites, const Speed& network,
                        const Style& style) {
-  Row row = {"geometric mean", "", ""};
-  add_target(row, target, style);
-  row.resize(row.size() + 5);  // Times and rates of different suites have no useful mean.
+  Row row = {"geometric mean", "", network.type};
+  add_target(row, *network.first, style);
+  row.resize(row.size() + 6);  // Times and rates of different suites have no useful mean.
   std::string remark;
   for (std::size_t at = 0; at < style.peers.size(); ++at) {
     double logarithms = 0, variance = 0;
     std::size_t count = 0;
+    Index layers = 0, shared = 0;
+    bool was_wrong = false;
     for (const SuiteSpeed& suite : suites) {
       for (const Speed& total : suite.totals) {
         const Comparison& peer = total.peers[at];
-        if (!same_target(*total.first, target) || !peer.ratio()) continue;
+        if (!same_network(total, network) || !peer.ratio()) continue;
         logarithms += std::log(*peer.ratio());
         variance += peer.variance / (peer.peer_s * peer.peer_s);
         ++count;
+        layers += total.timed_layers;
+        shared += peer.layers;
+        was_wrong = was_wrong || peer.peer_was_wrong;
       }
     }
     const auto share = 1 / static_cast<double>(count);
-    row.insert(row.end(),
-               {"", count > 0 ? fmt::format("{:.2f}x", std::exp(logarithms * share)) : "-",
-                count > 0 ? percent(std::sqrt(variance) * share) : ""});
+    row.insert(row.end(), {was_wrong ? "*" : "",
+                           count > 0 ? fmt::format("{:.2f}x", std::exp(logarithms * share)) : "-",
+                           count > 0 ? format_share(std::sqrt(variance) * share) : ""});
     if (count < suites.size()) {
       remark += fmt::format("{} on {} of {} suites. ", style.peers[at], count, suites.size());
     }
+    if (shared < layers)
+      remark += fmt::format("{} on {} of {} layers. ", style.peers[at], shared, layers);
   }
   row.push_back(remark);
   return row;
@@ -165,13 +181,19 @@ std::string suite_table(const std::vector<SuiteSpeed>& suites, const Style& styl
   Table table = speed_table("suite", style);
   for (const SuiteSpeed& suite : suites) {
     for (const Speed& total : suite.totals) {
-      table.rows.push_back(speed_row({title_of(suite), "", ""}, total, style));
+      table.rows.push_back(speed_row({title_of(suite), "", total.type}, total, style));
     }
   }
   if (!style.peers.empty()) {
     table.rows.emplace_back();
-    for (const Speed& total : suites.front().totals) {
-      table.rows.push_back(geometric_mean_row(suites, *total.first, style));
+    std::vector<const Speed*> networks;
+    for (const SuiteSpeed& suite : suites) {
+      for (const Speed& total : suite.totals) {
+        const auto is_same = [&total](const Speed* one) { return same_network(*one, total); };
+        if (std::ranges::any_of(networks, is_same)) continue;
+        networks.push_back(&total);
+        table.rows.push_back(geometric_mean_row(suites, total, style));
+      }
     }
   }
   return to_string(table);
@@ -214,20 +236,6 @@ std::string cost_table(const std::vector<Record>& records, const Style& style) {
   return to_string(table);
 }
 
-// Threads that meet at barriers suffer far more from a lost core than others do, so pairing the
-// rounds does not cancel this.
-std::string crowding_warning(const std::vector<Record>& records) {
-  constexpr double kMostWaiting = 0.15;
-  const Index crowded = std::count_if(records.begin(), records.end(), [](const Record& record) {
-    return record.timing && record.timing->waiting > kMostWaiting;
-  });
-  if (crowded == 0) return "";
-  return fmt::format(
-      "WARNING: in {}, threads spent over {} of their time waiting for a core. Other work\nwas "
-      "running, or there are more threads than cores: do not trust those times or their ratios.\n",
-      counted(crowded, "timing"), percent(kMostWaiting));
-}
-
 }  // namespace
 
 std::string layer_tables(const std::vector<Record>& records, const std::vector<Peak>& peaks) {
@@ -248,12 +256,17 @@ std::string speed_summary(const std::vector<Record>& records, const std::vector<
   std::string text = suites.size() > 1 ? '\n' + suite_table(suites, style) : "";
   text +=
       "\nTimes are medians, with half their 95% interval. Totals weigh each layer by its count.\n";
+  if (std::ranges::any_of(suites, [](const SuiteSpeed& suite) { return suite.totals.size() > 1; }))
+    text += "A speed-up is over the first type and target of its suite.\n";
   if (!style.peers.empty())
     text += "A ratio is the peer's time over ours: above 1, we are faster.\n";
   if (any([](const Record& r) { return r.peer && r.timing && r.status != Status::pass; })) {
     text += "* The peer failed its check, and was timed all the same.\n";
   }
-  return text + crowding_warning(records) + '\n' + cost_table(records, style);
+  if (const Index disturbed = std::ranges::count_if(records, is_disturbed); disturbed > 0) {
+    text += "WARNING: " + disturbance_warning(disturbed) + '\n';
+  }
+  return text + '\n' + cost_table(records, style);
 }
 
 }  // namespace assay

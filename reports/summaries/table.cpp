@@ -67,6 +67,14 @@ std::string format_bytes(double bytes) {
   return three_digits(bytes, kUnits[unit]);
 }
 
+std::string format_share(double share) { return fmt::format("{:.0f}%", 100 * share); }
+
+std::string format_figure(double number) {
+  if (number == 0) return "0";
+  if (number < 0.1 || number >= 1e4) return fmt::format("{:.1e}", number);
+  return fmt::format("{:.{}f}", number, number < 1 ? 2 : number < 10 ? 1 : 0);
+}
+
 std::string counted(Index count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

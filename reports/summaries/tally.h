@@ -3,6 +3,7 @@
 
 #include <array>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,10 +14,11 @@ namespace assay {
 
 struct Counts {
   std::array<Index, kStatusCount> by_status{};
-  Index weak = 0;       // Among the passes.
-  Index empty = 0;      // Among the passes: problems that multiply nothing.
-  Index sampled = 0;    // Among the passes: not every output was compared one by one.
-  Index too_large = 0;  // Among the unsupported: refused for the memory limit.
+  Index weak = 0;            // Among the passes.
+  Index empty = 0;           // Among the passes: problems that multiply nothing.
+  Index sampled = 0;         // Among the passes: not every output was compared one by one.
+  Index under_contract = 0;  // Among the passes.
+  Index too_large = 0;       // Among the unsupported: refused for the memory limit.
 
   Index of(Status status) const { return by_status.at(static_cast<std::size_t>(status)); }
   Index failures() const { return of(Status::fail) + of(Status::crash) + of(Status::timeout); }
@@ -24,6 +26,8 @@ struct Counts {
 };
 
 std::string to_string(const Counts& counts);  // "12 passed, 1 failed"
+
+Headroom larger_of(const Headroom& a, const Headroom& b);  // Figure by figure.
 
 class Tally {
  public:
@@ -33,8 +37,11 @@ class Tally {
   const Counts& total() const { return total_; }
   const std::map<std::string, Counts>& by_backend() const { return by_backend_; }
 
-  // One row for each backend, ISA and thread count.
+  // One row for each backend, ISA and thread count, with the least headroom of its passes.
   Table verdicts() const;
+
+  // The contracts that each backend was checked under.
+  Table contracts() const;
 
   // The commonest reasons that each backend gave for declining.
   Table declines() const;
@@ -45,12 +52,13 @@ class Tally {
     int threads = 1;
     bool peer = false, emulated = false;
     Counts counts;
+    std::optional<Headroom> most;
   };
 
   Counts total_;
   std::map<std::string, Counts> by_backend_;
   std::vector<Row> rows_;
-  std::map<std::string, std::map<std::string, Index>> reasons_;  // By backend.
+  std::map<std::string, std::map<std::string, Index>> reasons_, contracts_;  // By backend.
 };
 
 }  // namespace assay

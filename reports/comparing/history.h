@@ -1,0 +1,23 @@
+// What has changed over a series of runs, and still stands at its end.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "reports/comparing/changes.h"
+
+namespace assay {
+
+// Points into the runs.
+struct History {
+  Changes changes;
+  std::map<const Record*, std::string> against;  // For each record in `changes`: "run 2".
+};
+
+// Each case's latest comparison: with the baseline that was timed beside it, or else with the last
+// run under the same conditions in which it had not regressed. So a regression stands until a later
+// run mends it, whatever else is run. The runs come oldest first.
+History history_of(const std::vector<Run>& runs);
+
+}  // namespace assay
