@@ -18,6 +18,13 @@ namespace assay {
 struct PlanOptions {
   int threads = 1;
   std::string schedule;  // "" leaves the choice to the backend.
+  Value contract;        // Keys that a suite or an option sets, over those that the plan declares.
+};
+
+enum class Depth {
+  plan,   // `create` alone: does the backend take the problem?
+  brief,  // The first round.
+  full
 };
 
 // Assay's own rule, and two common ones to score it against. Those two make one call, on roomy
@@ -29,14 +36,15 @@ enum class Rule {
 };
 
 // Told of each step before it starts, so that a crash or a hang can be put down to it: "create",
-// "guard-end", "guard-start", "misaligned", "concurrent" and "destroy" run the backend's code;
-// "judge" runs none of it, and need not count against a time limit.
+// "guard-end", "guard-start", "misaligned", "concurrent", "destroy" and "leak" run the backend's
+// code; "judge" runs none of it, and need not count against a time limit.
 using Progress = std::function<void(std::string_view step)>;
 
 struct CheckOptions {
   DataSource source;
   PlanOptions plan;
   Rule rule = Rule::assay;
+  Depth depth = Depth::full;
   Progress progress;
 
   // Where a failure's inputs and outputs are written as a data file, or "". A pass writes nothing.
@@ -45,7 +53,7 @@ struct CheckOptions {
 
 // The backend has been started. `expectation` is expect(problem, options.source), or empty to have
 // it computed here, and then only if the backend takes the problem. Throws std::runtime_error for
-// a fault that is not the backend's: a bad data file, no memory, a dump that cannot be written.
+// a fault that is not the backend's: a bad data file, or, as std::system_error, no memory.
 // One check at a time in a process.
 Verdict check(const AssayBackend& backend, const Problem& problem, const CheckOptions& options,
               std::span<const std::byte> expectation = {});

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <cstring>
 #include <deque>
+#include <mutex>
 #include <thread>
 
 #include "assay/plugin.hpp"
@@ -103,6 +104,7 @@ TEST(Check, PassesTheReferenceOnGeneratedProblemsWithOrWithoutAnExpectation) {
   for (Index number = 0; number < 150; ++number) {
     const Problem problem = generate_case({}, 7, number).problem;
     if (work(problem).multiply_adds > 2e5) continue;
+    if (problem.rounding == Rounding::stochastic) continue;
     const CheckOptions options{.source = {.seed = static_cast<std::uint64_t>(number)}};
     const Expectation expectation =
         number % 2 == 0 ? expect(problem, options.source) : Expectation();
@@ -175,7 +177,7 @@ TEST(Check, AllowsFlushedSubnormalsOnlyWhereDeclared) {
   EXPECT_EQ(verdict_of(kSmall, {flush}).check, "extreme");
   const Verdict declared = verdict_of(kSmall, {flush, ASSAY_FLUSHES_SUBNORMALS});
   EXPECT_EQ(declared.outcome, Outcome::pass) << declared.message;
-  EXPECT_EQ(declared.behaviours, std::vector<std::string>{"flushes_subnormals"});
+  EXPECT_EQ(declared.contract, Contract{.flushes_subnormals = true});
 }
 
 TEST(Check, SaysWhereAndInWhatPattern) {
@@ -195,10 +197,10 @@ TEST(Check, SaysWhereAndInWhatPattern) {
   EXPECT_EQ(border.mismatch->pattern, "only in a border 1 wide");
 }
 
-TEST(Check, TheProjectionFindsOneWrongElementOfALargeResult) {
+TEST(Check, FindsOneWrongElementOfALargeResult) {
   const Verdict right = verdict_of(kLarge);
   EXPECT_EQ(right.outcome, Outcome::pass) << right.message;
-  EXPECT_EQ(right.method, "freivalds+sample");
+  EXPECT_EQ(right.method, "periodic+sample");
   EXPECT_EQ(right.coverage, 1);
 
   const Verdict wrong =
@@ -208,14 +210,48 @@ TEST(Check, TheProjectionFindsOneWrongElementOfALargeResult) {
   EXPECT_EQ(wrong.mismatch->where, (Dims{0, 151, 203}));
 }
 
-TEST(Check, TheProjectionUndoesScalesZeroPointsAndLinearPostOps) {
-  const Verdict verdict = verdict_of<RightKernel>(
-      "{op: conv, groups: 2, ic: 2, oc: 32, input: 4200, kernel: 2, pad: 1, dtype: 'u8:s8:f32', "
+TEST(Check, JudgesEveryElementOfALargeNarrowResultWithPostOps) {
+  const std::string text =
+      "{op: conv, groups: 2, ic: 2, oc: 32, input: 700, kernel: 2, pad: 1, dtype: 'u8:s8:s8', "
       "bias: true, scales: {wei: channel, dst: tensor}, zero_points: {src: tensor, wei: channel}, "
-      "post_ops: [{mul: channel}, {sum: 0.5}]}");
+      "post_ops: [{mul: channel}, {sum: 0.5}, tanh]}";
+  const Verdict verdict = verdict_of<RightKernel>(text, {}, {.depth = Depth::brief});
   EXPECT_EQ(verdict.outcome, Outcome::pass) << verdict.message;
-  EXPECT_EQ(verdict.method, "freivalds+sample");
+  EXPECT_EQ(verdict.method, "periodic+sample");
   EXPECT_EQ(verdict.coverage, 1);
+  const Tampering one_element{
+      [](const Call& call) { static_cast<char*>(call.tensors()[2])[650 * 32 + 27] ^= 64; }};
+  EXPECT_EQ(verdict_of<RightKernel>(text, one_element).mismatch.value().where, (Dims{0, 27, 650}));
+}
+
+TEST(Check, SaysHowMuchOfTheBoundWasUsed) {
+  const Headroom right = verdict_of("{op: gemm, m: 9, n: 9, k: 100}").headroom.value();
+  EXPECT_TRUE(right.bound_used > 0.01 && right.bound_used < 0.2) << right.bound_used;
+  EXPECT_TRUE(right.relative_rms > 1e-8 && right.relative_rms < 1e-6) << right.relative_rms;
+  EXPECT_GT(right.max_ulps, 1);
+  const Headroom best =
+      verdict_of<RightKernel>("{op: gemm, m: 9, n: 9, k: 100, dtype: bf16}").headroom.value();
+  EXPECT_EQ(best.bound_used, 0);
+  EXPECT_LE(best.max_ulps, 0.5);
+  EXPECT_GT(verdict_of(kSmall, {[](const Call& call) { *floats(call, 2) += 1; }})
+                .headroom.value()
+                .bound_used,
+            1);
+}
+
+TEST(Check, CallsMemoryALeakOnlyIfItNeverStopsGrowing) {
+  std::vector<std::vector<char>> kept;
+  const auto keeping = [&](std::size_t most) {
+    return Tampering{[&, most](const Call&) {
+      static std::mutex mutex;
+      const std::lock_guard lock(mutex);
+      if (kept.size() < most) kept.emplace_back(2000);
+    }};
+  };
+  EXPECT_EQ(verdict_of(kSmall, keeping(100)).outcome, Outcome::pass);
+#ifndef __SANITIZE_ADDRESS__
+  EXPECT_EQ(verdict_of(kSmall, keeping(100000)).check, "leak");
+#endif
 }
 
 TEST(Check, CallsAPassWeakWhereZerosWouldHavePassedToo) {
@@ -275,6 +311,49 @@ TEST(MemoryNeeded, CountsEachLargeTensorOnceAndNoWideGap) {
   const Problem large = problem_of("{op: gemm, m: 30000, n: 30000, k: 30000}");
   EXPECT_NEAR(static_cast<double>(memory_needed(large)) / work(large).bytes, 1, 0.01);
   EXPECT_LT(memory_needed(problem_of("{op: gemm, m: 3, n: 3, k: 3, lda: 3000000000}")), 1 << 20);
+}
+
+TEST(TimedPlan, CatchesAKernelThatRemembersItsAnswer) {
+  std::vector<float> remembered;
+  const AssayBackend backend = plugin::make_backend<FloatKernel>("test");
+  tampering = {};
+  TimedPlan plan(backend, problem_of("{op: gemm, m: 4, n: 4, k: 4}"), {}, {});
+  const auto wrong_after = [&](void (TimedPlan::*change)()) {
+    plan.run();
+    (plan.*change)();
+    plan.run();
+    return !plan.judge().empty();
+  };
+  EXPECT_FALSE(wrong_after(&TimedPlan::renew) || wrong_after(&TimedPlan::nudge));
+  tampering.after = [&](const Call& call) {
+    if (remembered.empty()) remembered.assign(floats(call, 2), floats(call, 2) + 16);
+    std::copy(remembered.begin(), remembered.end(), floats(call, 2));
+  };
+  EXPECT_TRUE(wrong_after(&TimedPlan::renew));
+  remembered.clear();
+  EXPECT_TRUE(wrong_after(&TimedPlan::nudge));
+}
+
+// A product of two numbers, through the workspace.
+struct ConvertingKernel : TamperedPlan {
+  ConvertingKernel(plugin::Problem& given, const plugin::Options& /*options*/)
+      : TamperedPlan(given) {}
+  static float* own(const Call& call) { return static_cast<float*>(call.workspace()); }
+  void convert_inputs(const Call& call) const { own(call)[0] = *floats(call, 0); }
+  void run(const Call& call) const { own(call)[1] = own(call)[0] * *floats(call, 1); }
+  void convert_outputs(const Call& call) const { *floats(call, 2) = own(call)[1]; }
+};
+
+TEST(TimedPlan, ConvertsActivationsOutsideTheRun) {
+  const std::string text = "{op: gemm, m: 1, n: 1, k: 1}";
+  EXPECT_EQ(verdict_of<ConvertingKernel>(text).outcome, Outcome::pass);
+  const AssayBackend backend = plugin::make_backend<ConvertingKernel>("test");
+  TimedPlan plan(backend, problem_of(text), {}, {});
+  plan.renew();
+  plan.nudge();
+  plan.run();
+  EXPECT_EQ(plan.judge(), "");
+  EXPECT_GT(plan.convert_seconds(), 0);
 }
 
 TEST(TimedPlan, RunsOnAlignedOperandsAndResetsAnOutputThatAccumulates) {

@@ -4,34 +4,38 @@
 
 #include "harness/checking/expectation.h"
 #include "harness/checking/guards/tensor_buffer.h"
-#include "harness/checking/judging/projection.h"
 
 namespace assay::checking {
 namespace {
 
-enum class Tier { small, large, huge };
-
-// What the reference may spend on one data set.
-struct Budget {
+struct Size {
   double multiply_adds;
   double elements;
+
+  bool within(const Size& limit) const {
+    return multiply_adds <= limit.multiply_adds && elements <= limit.elements;
+  }
 };
 
-constexpr Budget kSmallBudget{0x1p22, 0x1p16}, kLargeBudget{0x1p22, 0x1p13};
-constexpr Budget kFurtherBudget{0x1p19, 0x1p12};  // For a small problem's later rounds.
-constexpr Budget kHugeBudget{0x1p26, 0x1p16};
-constexpr Budget kUnprojectedBudget{0x1p26, 0x1p20}, kFileBudget{0x1p33, 0x1p22};
-constexpr double kFewestSamples = 48;
+// The tiers of problems, by their work and the elements of all their tensors.
+constexpr Size kTiny{0x1p16, 0x1p14}, kModest{0x1p22, 0x1p17}, kSmall{0x1p24, 0x1p20};
+constexpr Size kConcurrent{0x1p29, 0x1p23}, kLarge{0x1p35, 0x1p26};
+
+// What the reference may spend on one data set, and on how many elements of the result.
+constexpr Size kFirstBudget{0x1p21, 0x1p13};  // Of `exact` and `random`.
+constexpr Size kFurtherBudget{0x1p17, 0x1p10}, kLargeBudget{0x1p21, 0x1p12};
+constexpr Size kHugeBudget{0x1p26, 0x1p16}, kFileBudget{0x1p33, 0x1p22};
+constexpr Size kLargestCore{0x1p32, 0x1p20};
+constexpr double kFewestSamples = 32;
 
 // A sample's position, sum and interval, while it is being evaluated.
-constexpr Index kBytesOfSample = 112;
+constexpr Index kBytesOfSample = 176;
 
-Tier tier_of(const Problem& problem, const Signature& specs) {
-  double elements = 0;
-  for (const TensorSpec& spec : specs) elements += static_cast<double>(element_count(spec.view));
-  const double multiply_adds = work(problem).multiply_adds;
-  if (multiply_adds <= 0x1p26 && elements <= 0x1p22) return Tier::small;
-  return multiply_adds <= 0x1p35 && elements <= 0x1p26 ? Tier::large : Tier::huge;
+Size size_of_problem(const Problem& problem, const Signature& specs) {
+  Size size{work(problem).multiply_adds, 0};
+  for (const TensorSpec& spec : specs)
+    size.elements += static_cast<double>(element_count(spec.view));
+  return size;
 }
 
 bool has_float_addend(const Signature& specs) {
@@ -42,72 +46,94 @@ bool has_float_addend(const Signature& specs) {
 
 // Beyond `exact` and `random`, those that apply, most telling first.
 std::vector<Fill> further_fills(const Problem& problem, const Signature& specs) {
+  using enum Fill;
   if (!is_float(specs[kFirstFactor].type)) {
-    if (has_float_addend(specs)) return {Fill::ends, Fill::largest, Fill::special_rest};
-    return {Fill::ends, Fill::largest};
+    if (has_float_addend(specs)) return {ends, sparse, largest, rectified, special_rest};
+    return {ends, sparse, largest, rectified};
   }
-  // A transform spreads a special input over whole tiles, and loses the bits of a subnormal one.
-  if (problem.math == Math::fast) return {Fill::ends, Fill::special_rest};
-  return {Fill::special_first, Fill::ends, Fill::subnormal_first, Fill::subnormal_second,
-          Fill::special_rest};
+  // A transform spreads a special input over whole tiles, loses the bits of a subnormal one, and
+  // errs by the size of the inputs near an output, not of those that it sums.
+  if (problem.math == Math::fast) return {ends, one_signed, special_rest};
+  return {special_first, sparse,           ends,   rectified,   subnormal_first,
+          one_signed,    subnormal_second, spread, special_rest};
+}
+
+// Races among a kernel's own threads show only now and then, and seldom in a short call.
+int repeats_for(const Size& size, int threads) {
+  if (!size.within(kConcurrent)) return 1;
+  return threads > 1 && !size.within(kTiny) ? 4 : 2;
 }
 
 }  // namespace
 
-std::vector<Round> rounds_for(const Problem& problem, const Signature& specs, bool from_file) {
-  const Tier tier = tier_of(problem, specs);
-  const bool small = tier == Tier::small;
+std::vector<Round> rounds_for(const Problem& problem, const Signature& specs,
+                              const Conditions& conditions) {
+  using enum Placement;
+  const Size size = size_of_problem(problem, specs);
   const Index results = element_count(specs[kResult].view);
   const double depth = depth_of(problem, specs);
-  const auto samples_within = [&](const Budget& budget) {
-    const double count = std::clamp(budget.multiply_adds / depth, kFewestSamples, budget.elements);
-    return std::min(results, static_cast<Index>(count));
+  const auto count_within = [&](const Size& budget) {
+    return std::clamp(budget.multiply_adds / depth, kFewestSamples, budget.elements);
   };
-  const Index samples = samples_within(from_file             ? kFileBudget
-                                       : small               ? kSmallBudget
-                                       : tier == Tier::large ? kLargeBudget
+  const auto samples_within = [&](const Size& budget) {
+    return std::min(results, static_cast<Index>(count_within(budget)));
+  };
+  const int repeats = repeats_for(size, conditions.threads);
+  const bool concurrent = conditions.contract.reentrant && size.within(kConcurrent);
+
+  std::vector<Round> rounds;
+  if (conditions.from_file) {
+    const Index samples = samples_within(kFileBudget);
+    rounds = {{Fill::file, guard_end, samples},
+              {Fill::file, guard_start, samples, Keeps::nothing, repeats}};
+    if (concurrent) rounds.push_back({Fill::file, misaligned, samples, Keeps::constants});
+    rounds.push_back({Fill::file, misaligned, samples});
+    return rounds;
+  }
+
+  const Size& budget = size.within(kLarge) ? kFirstBudget : kHugeBudget;
+  const Index first = samples_within(budget);
+  const Index further = samples_within(size.within(kSmall)   ? kFurtherBudget
+                                       : size.within(kLarge) ? kLargeBudget
                                                              : kHugeBudget);
-
-  const Index further = small && !from_file ? samples_within(kFurtherBudget) : samples;
-
-  Round first{from_file ? Fill::file : Fill::exact, Placement::guard_end, samples};
-  if (!from_file && samples < results) {
-    if (can_project(problem, specs)) {
-      first.fill = Fill::exact_held;
-    } else if (samples_within(kUnprojectedBudget) == results) {
-      first.samples = results;
-    }
+  const Folds folds = first == results ? Folds{}
+                                       : choose_folds(problem, specs, count_within(budget),
+                                                      count_within(kLargestCore));
+  rounds = {{Fill::exact, guard_end, first, Keeps::nothing, 0, folds},
+            {Fill::random, guard_start, first, Keeps::nothing, repeats, folds},
+            {Fill::renewed, guard_start, further, Keeps::addresses, 0, folds}};
+  if (size.within(kTiny) && further == results) {
+    rounds.push_back({Fill::nudged, guard_start, further, Keeps::addresses, 0, folds});
   }
-  const int repeats = !problem.deterministic ? 0 : small ? 2 : 1;
-  std::vector<Round> rounds = {
-      first, {from_file ? Fill::file : Fill::random, Placement::guard_start, samples, repeats}};
-  if (small) {
-    rounds.push_back(
-        {from_file ? Fill::file : Fill::renewed, Placement::misaligned, further, 0, true});
-  }
-  if (from_file) {
-    rounds.push_back({Fill::file, Placement::misaligned, samples});
-  } else if (tier != Tier::huge) {
-    constexpr std::array kPlacements = {Placement::misaligned, Placement::guard_end,
-                                        Placement::guard_start};
-    const std::vector<Fill> fills = further_fills(problem, specs);
-    for (std::size_t i = 0; i < (small ? fills.size() : 2); ++i) {
-      rounds.push_back({fills[i], kPlacements[i % kPlacements.size()], further});
-    }
+  if (concurrent)
+    rounds.push_back({Fill::renewed_again, misaligned, further, Keeps::constants, 0, folds});
+  if (!size.within(kLarge)) return rounds;
+
+  // The first of these brings new constants to the addresses of the last.
+  constexpr std::array kPlacements = {guard_start, misaligned, guard_end};
+  const std::vector<Fill> fills = further_fills(problem, specs);
+  const bool small = size.within(kSmall);
+  for (std::size_t i = 0; i < (small ? fills.size() : 2); ++i) {
+    if (conditions.contract.finite_inputs && !is_finite(fills[i])) continue;
+    rounds.push_back({fills[i], kPlacements[(small ? i : 1 - i) % kPlacements.size()], further});
   }
   return rounds;
+}
+
+bool affords_leak_check(const Problem& problem, const Signature& specs) {
+  return size_of_problem(problem, specs).within(kModest);
 }
 
 }  // namespace assay::checking
 
 assay::Index assay::memory_needed(const Problem& problem) {
   const Signature specs = signature(problem);
-  double tensors = 0, banks = 1, samples = 0;
+  double tensors = 0, calls = 1, samples = 0;
   for (const TensorSpec& spec : specs)
     tensors += static_cast<double>(checking::resident_bytes(spec));
-  for (const checking::Round& round : checking::rounds_for(problem, specs, false)) {
-    if (round.beside_last) banks = 2;
+  for (const checking::Round& round : checking::rounds_for(problem, specs, {})) {
+    if (round.keeps == checking::Keeps::constants) calls = 2;
     samples = std::max(samples, static_cast<double>(round.samples));
   }
-  return static_cast<Index>(std::min(banks * tensors + samples * checking::kBytesOfSample, 0x1p62));
+  return static_cast<Index>(std::min(calls * tensors + samples * checking::kBytesOfSample, 0x1p62));
 }

@@ -27,6 +27,18 @@ class TimedPlan {
   // Nothing but the backend's `run`, after its `prepare` with `packs`. A device may still be busy.
   void run(bool packs = false);
 
+  // A kernel must not gain from having seen its inputs before. `renew` draws the first factor
+  // again, and `nudge`, which costs next to nothing, one element of each factor that is not
+  // constant. A data file's tensors stay as they are.
+  void renew();
+  void nudge();
+
+  // Judges a sample of what the latest run wrote. Says what is wrong, or "".
+  std::string judge();
+
+  // What the plug-in's latest conversions of activations took, in and out; 0 where it has none.
+  double convert_seconds() const;
+
   bool on_device() const;
 
   // On a device: the seconds between two events, before and after all that `queue` queues.

@@ -3,8 +3,9 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
+#include "problems/contract.h"
+#include "reports/records/headroom.h"
 #include "reports/records/mismatch.h"
 
 namespace assay {
@@ -14,9 +15,7 @@ enum class Outcome { pass, fail, unsupported };
 struct Verdict {
   Outcome outcome = Outcome::pass;
 
-  // The check that failed. A wrong value goes by its fill: "exact", "random", "extreme", "special"
-  // or "data". The guards are "unwritten", "canary", "input-modified", "packed-modified",
-  // "registers", "repeat" and "concurrent". "error" is a call that returned ASSAY_FAILED.
+  // The check that failed: docs/checking.md lists them. A wrong value goes by its fill.
   std::string check;
 
   // Why it failed or was declined, complete in itself: it already holds all of `mismatch`.
@@ -24,11 +23,12 @@ struct Verdict {
   std::optional<Mismatch> mismatch;
   std::string fill;  // The data on which it failed.
 
-  std::string impl, notice;             // The plug-in's own text.
-  std::vector<std::string> behaviours;  // Declared: "flushes_subnormals", "truncates_sums".
+  std::string impl, notice;  // The plug-in's own text.
+  Contract contract;         // The plan's, as a suite amended it.
 
-  bool weak = false;    // An all-zero output would have passed, though the reference is not zero.
-  std::string method;   // "full", "sample" or "freivalds+sample".
+  bool weak = false;  // An all-zero output, or a data file's sum without a term, would have passed.
+  std::optional<Headroom> headroom;
+  std::string method;   // "full", "sample" or "periodic+sample".
   double coverage = 1;  // The share of the outputs that at least one fill judged.
   double sampled = 1;   // The share that was compared with the reference one by one.
 };

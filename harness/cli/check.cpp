@@ -8,7 +8,7 @@ namespace assay {
 Command check_command() {
   const auto options = std::make_shared<CommonOptions>();
   return {"check", "Judge each problem's result against the reference",
-          gate_options(*options, {"-p", "--case", "--against", "--emulate"}), [options] {
+          gate_options(*options, {"-p", "--case", "--against", "--after", "--emulate"}), [options] {
             RunOutput output(options->verbose);
             const RunSummary summary = run_check(options->run, output);
             output.print_verdicts(summary);

@@ -6,6 +6,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "problems/contract.h"
+#include "problems/ops/fields.h"
 #include "problems/ops/scalars.h"
 
 namespace assay {
@@ -46,6 +48,38 @@ Index parse_size(std::string_view text) {
   }
   throw InputError({"--memory-limit"},
                    fmt::format("'{}' will not do; give a size such as 512M or 8G", text));
+}
+
+// The braces of a map may be left out.
+Value parse_map(const std::string& text) {
+  return parse_flow(text.starts_with('{') ? text : "{" + text + "}");
+}
+
+Value parse_contract(const std::string& text) {
+  try {
+    Value keys = parse_map(text);
+    amended({}, keys);
+    return keys;
+  } catch (const ProblemError& error) {
+    throw InputError({"--contract"}, error.what());
+  }
+}
+
+Predecessor parse_predecessor(const std::string& text) {
+  try {
+    Value fields = parse_map(text);
+    Predecessor earlier;
+    if (const Value* threads = fields.find("threads")) {
+      earlier.threads =
+          static_cast<int>(parse_integer_option("--after", threads->text, 1, kMostThreads));
+    }
+    if (const Value* schedule = fields.find("schedule")) earlier.schedule = schedule->text;
+    for (const char* key : {"threads", "schedule", "name", "count"}) fields.erase(key);
+    earlier.problem = parse_problem(fields);
+    return earlier;
+  } catch (const ProblemError& error) {
+    throw InputError({"--after"}, error.what());
+  }
 }
 
 std::string not_empty(const char* option, const std::string& text) {
@@ -99,7 +133,11 @@ std::vector<Option> target_options(RunOptions& options) {
        },
        true},
       {"--schedule", "TEXT", "Force one of the backend's schedules",
-       [&options](Text text) { options.schedule = text; }}};
+       [&options](Text text) { options.schedule = text; }},
+      {"--contract", "KEYS", "Conditions that the kernels come with: '{alignment: 32}'",
+       [&options](Text text) { options.settings.contract = parse_contract(text); }},
+      {"--after", "PROBLEM", "Run this problem first, in the same process",
+       [&options](Text text) { options.after.push_back(parse_predecessor(text)); }, true}};
 }
 
 std::vector<Option> running_options(RunOptions& options) {
@@ -159,10 +197,12 @@ std::vector<Option> common_options(CommonOptions& options,
 
 std::vector<Option> gate_options(CommonOptions& options, std::vector<std::string_view> more) {
   more.insert(more.begin(), "SUITE");
-  more.insert(more.end(),
-              {"--set", "--filter", "--shard", "--backend", "--isa", "--threads", "--schedule",
-               "--db", "--jobs", "--seed", "--timeout", "--memory-limit", "--require-support",
-               "--min-checked", "--fail-fast", "--dump", "--out", "--resume", "--verbose"});
+  more.insert(
+      more.end(),
+      {"--set",          "--filter",          "--shard",       "--backend",   "--isa",  "--threads",
+       "--schedule",     "--contract",        "--db",          "--jobs",      "--seed", "--timeout",
+       "--memory-limit", "--require-support", "--min-checked", "--fail-fast", "--dump", "--out",
+       "--resume",       "--verbose"});
   return common_options(options, more);
 }
 

@@ -1,7 +1,8 @@
 assay_library(generating
   SOURCES drawing.cpp drawing_arithmetic.cpp drawing_convolution.cpp drawing_matrices.cpp
-          generators.cpp shrinking.cpp
+          acceptance.cpp blend.cpp generators.cpp scale.cpp shrinking.cpp siblings.cpp
   PUBLIC assay::suites
   PRIVATE fmt::fmt rapidcheck)
 
-assay_test(generating SOURCES generators_test.cpp LIBRARIES assay::generating fmt::fmt)
+assay_test(generating SOURCES acceptance_test.cpp generators_test.cpp
+           LIBRARIES assay::generating fmt::fmt)

@@ -24,8 +24,9 @@ Index listed_up_to(const List& sorted, Index most) {
 
 Index within(const Range& range) {
   if (percent(20)) return one_of({range.least, range.most});
-  const Index edge = edge_size(std::max<Index>(range.most, 1));
-  return range.least <= edge && edge <= range.most ? edge : between(range.least, range.most);
+  const Index least = range.least / range.multiple_of, most = range.most / range.multiple_of;
+  const Index edge = edge_size(std::max<Index>(most, 1));
+  return range.multiple_of * (least <= edge && edge <= most ? edge : between(least, most));
 }
 
 // "3x3" is a list too.
@@ -49,20 +50,10 @@ Index edge_size(Index most) {
   return std::clamp<Index>(width + one_of<Index>({-1, 0, 0, 1}), 1, most);
 }
 
-void trim(const std::vector<Index*>& sizes, const std::function<bool()>& fits) {
-  while (!fits()) {
-    std::vector<Index*> large;
-    std::copy_if(sizes.begin(), sizes.end(), std::back_inserter(large),
-                 [](const Index* size) { return *size > 1; });
-    if (large.empty()) return;
-
-    // The larger of two, so that sizes stay of a kind and not all of them become 1.
-    Index* const first = large[between(0, std::ssize(large) - 1)];
-    Index* const second = large[between(0, std::ssize(large) - 1)];
-    Index& size = *first > *second ? *first : *second;
-    const Index edge = edge_size(size - 1);
-    size = 3 * edge >= size ? edge : size / 2;
-  }
+std::size_t rank_of(const Problem& problem) {
+  if (const auto* conv = std::get_if<Convolution>(&problem.geometry)) return conv->axes.size();
+  if (const auto* ip = std::get_if<InnerProduct>(&problem.geometry)) return ip->input.size();
+  return 0;
 }
 
 Pins::Pins(const Ranges& ranges) {

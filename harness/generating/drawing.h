@@ -3,13 +3,13 @@
 // arguments differs between compilers, and what a seed means must not.
 #pragma once
 
-#include <functional>
 #include <initializer_list>
 #include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "harness/generating/scale.h"
 #include "harness/suites/ranges.h"
 #include "problems/ops/problem.h"
 
@@ -35,9 +35,6 @@ T weighted(std::initializer_list<std::pair<Index, T>> choices) {
 // From 1 to `most`, favouring 1, primes, and vector and tile widths give or take one.
 Index edge_size(Index most);
 
-// Draws one size after another again, smaller, until `fits` holds or no more can be done.
-void trim(const std::vector<Index*>& sizes, const std::function<bool()>& fits);
-
 // The values that the ranges dictate for one problem. They are laid over whatever is drawn; the
 // drawing reads them only so that the rest fits.
 class Pins {
@@ -56,11 +53,11 @@ class Pins {
   std::vector<std::string> per_axis_;  // Keys that hold a number for each axis that there may be.
 };
 
-// `effort` bounds the cost of checking: multiply-adds, and kElementEffort for each element.
-inline constexpr double kElementEffort = 30;
-Convolution draw_convolution(Op op, const Pins& pins, double effort);
-InnerProduct draw_inner_product(const Pins& pins, double effort);
-Gemm draw_gemm(const Pins& pins, double effort);
+Convolution draw_convolution(Op op, const Pins& pins, Scale scale);
+InnerProduct draw_inner_product(const Pins& pins, const Scale& scale);
+Gemm draw_gemm(const Pins& pins, const Scale& scale);
+
+std::size_t rank_of(const Problem& problem);  // Its spatial axes.
 
 // Makes one tensor span more than 2^32 bytes.
 void enlarge(Problem& problem);

@@ -167,6 +167,25 @@ Convolution convolution_of(const Shape& shape, Op op, const Pins& pins) {
   return conv;
 }
 
+Sizes sizes_of(Shape& shape, Family family) {
+  Sizes sizes{.free = {&shape.batch, &shape.groups, &shape.group_ic, &shape.group_oc},
+              .growing = {{&shape.batch, 1}}};
+  if (family == Family::depthwise || family == Family::narrow_groups) {
+    sizes.growing.emplace_back(&shape.groups, 24);
+  } else {
+    if (family != Family::first_layer) sizes.growing.emplace_back(&shape.group_ic, 24);
+    sizes.growing.emplace_back(&shape.group_oc, 24);
+  }
+  for (Window& window : shape.windows) {
+    sizes.free.push_back(&window.steps);
+    sizes.growing.emplace_back(&window.steps, shape.windows.size() == 3 ? 2 : 6);
+    sizes.only_stretched.insert(sizes.only_stretched.end(),
+                                {&window.kernel, &window.kernel, &window.stride, &window.dilation,
+                                 &window.pad_begin, &window.pad_end});
+  }
+  return sizes;
+}
+
 double effort_of(const Convolution& conv, Op op) {
   double inputs = conv.batch, outputs = conv.batch;
   double weights = static_cast<double>(conv.ic) * conv.oc / conv.groups;
@@ -181,7 +200,7 @@ double effort_of(const Convolution& conv, Op op) {
 
 }  // namespace
 
-Convolution draw_convolution(Op op, const Pins& pins, double effort) {
+Convolution draw_convolution(Op op, const Pins& pins, Scale scale) {
   const Family family = weighted<Family>({{32, Family::free},
                                           {13, Family::pointwise},
                                           {16, Family::three_by_three},
@@ -194,16 +213,16 @@ Convolution draw_convolution(Op op, const Pins& pins, double effort) {
                                      ? weighted<std::size_t>({{30, 1}, {45, 2}, {25, 3}})
                                      : weighted<std::size_t>({{10, 1}, {80, 2}, {10, 3}});
   Shape shape = draw_shape(family, pins.rank(usual_rank));
-  std::vector<Index*> sizes = {&shape.batch, &shape.groups, &shape.group_ic, &shape.group_oc};
-  for (Window& window : shape.windows) sizes.push_back(&window.steps);
+  const Sizes sizes = sizes_of(shape, family);
+  double& effort = scale.effort;
 
   // These families are nothing without their size.
   if (family == Family::many_positions) effort = std::max(effort, one_of({1.5e6, 1.5e6, 1e7}));
   if (family == Family::three_by_three) effort = std::max(effort, one_of({2.5e5, 2.5e5, 1.5e6}));
   if (family == Family::deep) effort = std::max(effort, 1.5e6);
-  trim(sizes, [&] { return effort_of(convolution_of(shape, op, pins), op) <= effort; });
-  if (percent(3)) {
-    Index* emptied = sizes[between(0, std::ssize(sizes) - 1)];
+  fit(scale, sizes, [&] { return effort_of(convolution_of(shape, op, pins), op); });
+  if (scale.tier == Tier::small && percent(3)) {
+    Index* emptied = sizes.free[between(0, std::ssize(sizes.free) - 1)];
     if (emptied != &shape.groups) *emptied = 0;
   }
 

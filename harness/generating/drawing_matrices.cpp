@@ -29,8 +29,13 @@ double effort_of(const Product& sizes) {
   return sizes.batch * (m * n * k + kElementEffort * (m * k + k * n + m * n));
 }
 
-void sometimes_empty(Product& sizes) {
-  if (percent(6)) *one_of({&sizes.batch, &sizes.m, &sizes.n, &sizes.k, &sizes.k, &sizes.k}) = 0;
+std::vector<std::pair<Index*, Index>> growing(Product& sizes) {
+  return {{&sizes.m, 64}, {&sizes.n, 64}, {&sizes.k, 96}};
+}
+
+void sometimes_empty(Product& sizes, const Scale& scale) {
+  if (scale.tier == Tier::small && percent(6))
+    *one_of({&sizes.batch, &sizes.m, &sizes.n, &sizes.k, &sizes.k, &sizes.k}) = 0;
 }
 
 void draw_storage(const StoredMatrix& matrix, Index batch, bool is_dense, bool is_output,
@@ -38,6 +43,9 @@ void draw_storage(const StoredMatrix& matrix, Index batch, bool is_dense, bool i
   leading = matrix.dense_leading();
   if (!is_dense && percent(60)) {
     leading = one_of({leading + 1, leading + between(2, 9), round_up(leading + 1, 16)});
+    // Libraries have paths for rows a page apart, and may hold a stride in 16 bits.
+    if (matrix.lines * batch <= 256 && percent(12))
+      leading = round_up(leading, one_of<Index>({1024, 4096, 32768, 65536}));
   }
   stride = matrix.dense_stride(leading);
   if (batch < 2) return;
@@ -84,15 +92,16 @@ void spread(Gemm& gemm, const ByRole<DataType>& types) {
 
 }  // namespace
 
-Gemm draw_gemm(const Pins& pins, double effort) {
+Gemm draw_gemm(const Pins& pins, const Scale& scale) {
   Product sizes = draw_product();
   sizes.batch = percent(60) ? 1 : 1 + edge_size(8);
   const auto pinned = [&] {
     return Product{pins.size("batch", sizes.batch), pins.size("m", sizes.m),
                    pins.size("n", sizes.n), pins.size("k", sizes.k)};
   };
-  trim({&sizes.batch, &sizes.m, &sizes.n, &sizes.k}, [&] { return effort_of(pinned()) <= effort; });
-  sometimes_empty(sizes);
+  fit(scale, {.free = {&sizes.batch, &sizes.m, &sizes.n, &sizes.k}, .growing = growing(sizes)},
+      [&] { return effort_of(pinned()); });
+  sometimes_empty(sizes, scale);
   sizes = pinned();
 
   Gemm gemm{sizes.batch, sizes.m, sizes.n, sizes.k, percent(30), percent(40)};
@@ -102,12 +111,13 @@ Gemm draw_gemm(const Pins& pins, double effort) {
   draw_storage(stored.src, gemm.batch, is_dense, false, gemm.lda, gemm.stride_a);
   draw_storage(stored.wei, gemm.batch, is_dense, false, gemm.ldb, gemm.stride_b);
   draw_storage(stored.dst, gemm.batch, is_dense, true, gemm.ldc, gemm.stride_c);
-  if (percent(30)) gemm.alpha = one_of({2.0F, 0.5F, -1.0F, 0.3F, -1.5F, 0.0F});
-  if (percent(30)) gemm.beta = one_of({1.0F, 1.0F, 0.5F, -1.0F, 2.0F, 0.7F});
+  if (percent(30))
+    gemm.alpha = one_of({2.0F, 0.5F, -1.0F, 0.3F, -1.5F, 0.0F, 0.1F, 0.001F, 1.001F});
+  if (percent(30)) gemm.beta = one_of({1.0F, 1.0F, 0.5F, -1.0F, 2.0F, 0.7F, 0.001F});
   return gemm;
 }
 
-InnerProduct draw_inner_product(const Pins& pins, double effort) {
+InnerProduct draw_inner_product(const Pins& pins, const Scale& scale) {
   Product sizes = draw_product();
   const std::size_t least_rank = pins.find("input") != nullptr ? 1 : 0;
   const auto rank = weighted<std::size_t>({{62, least_rank}, {10, 1}, {20, 2}, {8, 3}});
@@ -123,11 +133,11 @@ InnerProduct draw_inner_product(const Pins& pins, double effort) {
     for (const Index size : input) ip.input.push_back(pins.size("input", size, ip.input.size()));
     return ip;
   };
-  trim(free, [&] {
+  fit(scale, {.free = free, .growing = growing(sizes)}, [&] {
     const InnerProduct ip = pinned();
-    return effort_of({1, ip.batch, ip.oc, checked_multiply(ip.ic, product(ip.input))}) <= effort;
+    return effort_of({1, ip.batch, ip.oc, checked_multiply(ip.ic, product(ip.input))});
   });
-  sometimes_empty(sizes);
+  sometimes_empty(sizes, scale);
 
   InnerProduct ip = pinned();
   if (ip.input.empty()) return ip;

@@ -4,6 +4,7 @@
 #include <rapidcheck.h>
 
 #include <algorithm>
+#include <array>
 
 #include "harness/generating/drawing.h"
 #include "harness/generating/shrinking.h"
@@ -60,10 +61,15 @@ Direction draw_direction(Op op, const Pins& pins) {
       {{54, Direction::fwd}, {22, Direction::bwd_data}, {24, Direction::bwd_weights}});
 }
 
-std::size_t rank_of(const Problem& problem) {
-  if (const auto* conv = std::get_if<Convolution>(&problem.geometry)) return conv->axes.size();
-  if (const auto* ip = std::get_if<InnerProduct>(&problem.geometry)) return ip->input.size();
-  return 0;
+constexpr std::array<std::pair<std::string_view, Tier>, 3> kTiers = {
+    {{"stretched", Tier::stretched}, {"wide", Tier::wide}, {"big", Tier::big}}};
+
+Scale draw_scale(const Value* tier) {
+  Scale scale{.effort = weighted<double>({{58, 4e4}, {34, 2.5e5}, {7, 1.5e6}, {1, 1e7}})};
+  for (const auto& [word, named] : kTiers) {
+    if (tier != nullptr && lower_case(tier->text) == word) scale.tier = named;
+  }
+  return scale;
 }
 
 // Throws ProblemError where the pins do not go with what was drawn.
@@ -74,14 +80,13 @@ Problem attempt_problem(const Ranges& ranges) {
   Problem problem = default_problem(draw_op(ranges, pins, large));
   problem.direction = draw_direction(problem.op, pins);
 
-  // Most problems are tiny, since most faults need only a remainder. A few have many blocks.
-  const double effort = weighted<double>({{58, 4e4}, {34, 2.5e5}, {7, 1.5e6}, {1, 1e7}});
+  const Scale scale = draw_scale(tier);
   if (problem.op == Op::gemm) {
-    problem.geometry = draw_gemm(pins, effort);
+    problem.geometry = draw_gemm(pins, scale);
   } else if (problem.op == Op::ip) {
-    problem.geometry = draw_inner_product(pins, effort);
+    problem.geometry = draw_inner_product(pins, scale);
   } else {
-    problem.geometry = draw_convolution(problem.op, pins, effort);
+    problem.geometry = draw_convolution(problem.op, pins, scale);
   }
   draw_arithmetic(pins, problem);
 
@@ -123,7 +128,7 @@ GeneratedCase draw_case(const Ranges& ranges) {
 
   // The same on every machine, so that a seed means the same there too.
   const Index threads =
-      weighted<Index>({{46, 1}, {28, 2}, {11, 3}, {4, 4}, {4, 5}, {5, 7}, {2, 16}});
+      weighted<Index>({{42, 1}, {26, 2}, {11, 3}, {6, 4}, {4, 5}, {2, 6}, {4, 7}, {3, 8}, {2, 16}});
   const Range* given = find_range(ranges, "threads");
   drawn.threads = static_cast<int>(given != nullptr ? Pins({*given}).size("threads", 1) : threads);
   drawn.dice = between(0, Index{1} << 40);
@@ -144,6 +149,24 @@ rc::Gen<Problem> problems(Ranges ranges) {
 GeneratedCase generate_case(const Ranges& ranges, std::uint64_t seed, Index number) {
   source = rc::Random(rc::Random::Key{seed, static_cast<std::uint64_t>(number), 0, 0});
   return draw_case(ranges);
+}
+
+GeneratedCase sweep_case(const Ranges& ranges, std::uint64_t seed, Index number) {
+  // By the number and not by chance, so that a short sweep has its share of each.
+  const char* tier = number % 80 == 76   ? "big"
+                     : number % 20 == 14 ? "wide"
+                     : number % 4 == 3   ? "stretched"
+                                         : nullptr;
+  if (tier == nullptr || find_range(ranges, "tier") != nullptr)
+    return generate_case(ranges, seed, number);
+  Ranges with_tier = ranges;
+  with_tier.push_back({"tier", {Value::of_text(tier)}});
+  GeneratedCase drawn = generate_case(with_tier, seed, number);
+  // Threads share out only what is large enough.
+  const bool has_threads = find_range(ranges, "threads") != nullptr;
+  if (drawn.threads == 1 && !has_threads && percent(number % 4 == 3 ? 30 : 75))
+    drawn.threads = one_of({2, 3, 4});
+  return drawn;
 }
 
 }  // namespace assay

@@ -26,4 +26,8 @@ struct GeneratedCase {
 // InputError where the ranges leave no valid problem.
 GeneratedCase generate_case(const Ranges& ranges, std::uint64_t seed, Index number);
 
+// Likewise, but where the ranges name no tier, three numbers in ten get a stretched, wide or big
+// one.
+GeneratedCase sweep_case(const Ranges& ranges, std::uint64_t seed, Index number);
+
 }  // namespace assay

@@ -6,6 +6,7 @@
 #include "harness/running/memory_budget.h"
 #include "problems/ops/signature.h"
 #include "reports/summaries/statistics.h"
+#include "reports/summaries/table.h"
 
 namespace assay {
 namespace {
@@ -30,6 +31,14 @@ bool survives(Record& record, Step step) {
     }
     return false;
   }
+}
+
+void note_timed_output(Record& record, const std::string& wrong) {
+  if (wrong.empty() || record.status != Status::pass) return;
+  record.status = Status::fail;
+  record.check = "timed";
+  record.message =
+      "it passed its check, but in a timed call " + wrong + " (`assay bench` repeats this)";
 }
 
 // The tensors, and as much again for packed weights and workspace.
@@ -97,7 +106,7 @@ void Benchmark::time(const std::vector<Entrant>& entrants, const RoundSettings& 
                      std::vector<Record>& records) {
   std::vector<std::size_t> places;
   std::vector<PlanCosts> costs(entrants.size());
-  std::vector<std::vector<double>> waiting(entrants.size());
+  std::vector<std::vector<double>> waiting(entrants.size()), converting(entrants.size());
   std::vector<Side> sides;
   for (std::size_t place = 0; place < entrants.size(); ++place) {
     const Entrant& entrant = entrants[place];
@@ -110,7 +119,11 @@ void Benchmark::time(const std::vector<Entrant>& entrants, const RoundSettings& 
       std::optional<Slice> slice;
       survives(records[place],
                [&] { slice = runner(place).time_plan(entrants[place].target, request); });
-      if (slice) waiting[place].push_back(slice->waiting);
+      if (!slice) return slice;
+      waiting[place].push_back(slice->waiting);
+      converting[place].push_back(slice->convert_s);
+      note_timed_output(records[place], slice->wrong);
+      if (!deserves_timing(records[place])) slice.reset();
       return slice;
     });
   }
@@ -130,6 +143,10 @@ void Benchmark::time(const std::vector<Entrant>& entrants, const RoundSettings& 
     record.timing =
         summarise(samples[side], costs[place], entrants[place].subject.problem, rounds.cold);
     record.timing->waiting = median(waiting[place]);
+    if (const double seconds = median(converting[place]); seconds > 0) {
+      record.notices.push_back("the time leaves out " + format_seconds(seconds) +
+                               " of converting activations");
+    }
   }
 }
 

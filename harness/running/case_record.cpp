@@ -48,7 +48,10 @@ void note_verdict(Record& record, const Verdict& verdict) {
   record.check = verdict.check;
   record.fill = verdict.fill;
   record.impl = verdict.impl;
-  record.behaviours = verdict.behaviours;
+  record.contract = contract_fields(verdict.contract);
+  if (verdict.contract.flushes_subnormals) record.behaviours.emplace_back("flushes_subnormals");
+  if (verdict.contract.truncates_sums) record.behaviours.emplace_back("truncates_sums");
+  record.headroom = verdict.headroom;
   record.weak = verdict.weak;
   record.method = verdict.method;
   record.coverage = verdict.coverage;
@@ -62,6 +65,28 @@ void note_failure(Record& record, const BackendFailure& failure) {
   record.check = failure.step;
   record.signal = failure.signal;
   record.message = failure.what();
+}
+
+void note_predecessors(Record& record, const std::vector<Predecessor>& after) {
+  record.message += fmt::format(
+      "; it fails only after {}{} in the same process", to_string(after.back().problem),
+      after.size() > 1 ? " and " + counted(std::ssize(after) - 1, "other problem") : "");
+}
+
+void note_excuses(Record& record, const std::vector<Value>& contracts) {
+  std::string maps;
+  for (const Value& contract : contracts) {
+    std::string keys;
+    for (std::size_t i = 0; i < contract.keys.size(); ++i) {
+      keys += fmt::format("{}{}: {}", i > 0 ? ", " : "", contract.keys[i], contract.items[i].text);
+    }
+    record.excused_by += (maps.empty() ? "" : " or ") + keys;
+    maps += fmt::format("{}{{{}}}", maps.empty() ? "" : " or ", keys);
+  }
+  if (!maps.empty())
+    record.message += fmt::format(
+        "; this case passes under the contract {}, if that is how the kernel is meant to work",
+        maps);
 }
 
 void note_too_large(Record& record, Index needed_bytes, Index limit_bytes) {
@@ -93,7 +118,11 @@ void apply_expectations(Record& record, const Case& subject, const std::string& 
   }
 
   // The suite can excuse the backend, but not a check that was never made.
-  const CaseRule* known = record.check == kHarnessCheck ? nullptr : find(find_known_failure);
+  const auto find_known = [&](const Case& /*subject*/, std::string_view backend,
+                              std::string_view isa) {
+    return find_known_failure(subject, backend, isa, record.check);
+  };
+  const CaseRule* known = record.check == kHarnessCheck ? nullptr : find(find_known);
   if (known == nullptr) return;
   if (is_failure(record.status)) {
     record.status = Status::known_failure;

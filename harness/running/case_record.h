@@ -13,6 +13,8 @@ Record open_record(const Case& subject, const Target& target, const RunSettings&
 
 void note_verdict(Record& record, const Verdict& verdict);
 void note_failure(Record& record, const BackendFailure& failure);
+void note_predecessors(Record& record, const std::vector<Predecessor>& after);
+void note_excuses(Record& record, const std::vector<Value>& contracts);
 void note_too_large(Record& record, Index needed_bytes, Index limit_bytes);
 
 // Required support, then known failures. `plugin_name` is the name that the plug-in gives itself.

@@ -38,6 +38,7 @@ struct Request {
   DataSource source;
   PlanOptions plan;
   Rule rule = Rule::assay;
+  Depth depth = Depth::full;
   std::string dump_file;
   Expectation expectation;
   SliceRequest slice;
@@ -59,23 +60,26 @@ struct Reply {
 
 inline auto members(Value& v) { return std::tie(v.kind, v.text, v.items, v.keys); }
 inline auto members(DataSource& v) { return std::tie(v.seed, v.file); }
-inline auto members(PlanOptions& v) { return std::tie(v.threads, v.schedule); }
+inline auto members(PlanOptions& v) { return std::tie(v.threads, v.schedule, v.contract); }
 inline auto members(BackendInfo& v) {
   return std::tie(v.path, v.name, v.version, v.emulated, v.lists_schedules, v.device, v.isas);
 }
 inline auto members(PlanCosts& v) {
   return std::tie(v.create_s, v.prepare_s, v.packed_bytes, v.workspace_bytes, v.impl, v.notice);
 }
+inline auto members(Slice& v) {
+  return std::tie(v.call_s, v.wall_s, v.waiting, v.convert_s, v.wrong);
+}
 inline auto members(Mismatch& v) {
   return std::tie(v.tensor, v.where, v.expected, v.got, v.low, v.high, v.wrong_count,
                   v.checked_count, v.pattern);
 }
 inline auto members(Verdict& v) {
-  return std::tie(v.outcome, v.check, v.message, v.mismatch, v.fill, v.impl, v.notice, v.behaviours,
-                  v.weak, v.method, v.coverage, v.sampled);
+  return std::tie(v.outcome, v.check, v.message, v.mismatch, v.fill, v.impl, v.notice, v.contract,
+                  v.headroom, v.weak, v.method, v.coverage, v.sampled);
 }
 inline auto members(Request& v) {
-  return std::tie(v.verb, v.plugin, v.isa, v.database, v.problem, v.source, v.plan, v.rule,
+  return std::tie(v.verb, v.plugin, v.isa, v.database, v.problem, v.source, v.plan, v.rule, v.depth,
                   v.dump_file, v.expectation, v.slice, v.emulate);
 }
 inline auto members(Reply& v) {

@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "harness/running/plugin_files.h"
+#include "problems/ops/fields.h"
 
 namespace assay {
 namespace {
@@ -63,6 +64,14 @@ std::string replay_command(const Case& subject, const Target& target, const RunS
   add("--threads", std::to_string(target.threads));
   add("--seed", std::to_string(settings.seed));
   if (!target.schedule.empty()) add("--schedule", target.schedule);
+  if (!settings.contract.keys.empty()) add("--contract", to_flow(settings.contract));
+  for (const Predecessor& earlier : target.after) {
+    Value fields = brief_fields(earlier.problem);
+    if (earlier.threads > 0 && earlier.threads != target.threads)
+      fields.set("threads", Value::of_integer(earlier.threads));
+    if (!earlier.schedule.empty()) fields.set("schedule", Value::of_text(earlier.schedule));
+    add("--after", to_flow(fields));
+  }
   if (!settings.database.empty()) add("--db", from_anywhere(settings.database));
   if (settings.timeout_s) add("--timeout", fmt::format("{}", *settings.timeout_s));
   if (settings.memory_limit) add("--memory-limit", std::to_string(*settings.memory_limit));

@@ -4,14 +4,17 @@
 
 #include <algorithm>
 #include <cctype>
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <tuple>
 
 #include "harness/running/case_record.h"
+#include "harness/running/diagnosis.h"
 #include "harness/running/machine.h"
 #include "harness/running/memory_budget.h"
 #include "harness/running/plugin_files.h"
+#include "harness/running/replay.h"
 #include "harness/running/worker.h"
 #include "problems/ops/fields.h"
 #include "problems/ops/signature.h"
@@ -20,6 +23,18 @@ namespace assay {
 namespace {
 
 constexpr double kStartSeconds = 60;  // A large library on a cold network disk is slow to load.
+
+constexpr std::size_t kLongestHistory = 1024;
+
+// A fresh worker may take seconds to start, and most backends that fail often fail alone.
+constexpr int kMostRetriesAlone = 8;
+
+// Looking into a failure costs some tens of checks.
+bool deserves_diagnosis(const Record& record, const Problem& problem) {
+  return (record.status == Status::fail || record.status == Status::crash) && !record.peer &&
+         record.check != kSupportCheck && record.check != kHarnessCheck &&
+         work(problem).multiply_adds <= 0x1p32;
+}
 
 TimeLimits limits_for(const Problem& problem, const RunSettings& settings) {
   const double usual = default_timeout(problem);
@@ -30,8 +45,18 @@ TimeLimits limits_for(const Problem& problem, const RunSettings& settings) {
 RunSettings amended(RunSettings settings, const CheckRequest& request) {
   if (request.seed) settings.seed = *request.seed;
   if (request.timeout_s) settings.timeout_s = request.timeout_s;
-  if (!request.dump) settings.dump_folder.clear();
+  if (!request.is_final) settings.dump_folder.clear();
+  for (std::size_t i = 0; i < request.contract.keys.size(); ++i) {
+    settings.contract.set(request.contract.keys[i], request.contract.items[i]);
+  }
   return settings;
+}
+
+// The option's keys, and then those of the suite's rules, which may use either name of a plug-in.
+Value contract_for(const Case& subject, const Target& target, const BackendInfo& info, Value keys) {
+  gather_contracts(subject, target.backend, target.isa, keys);
+  if (!info.name.empty()) gather_contracts(subject, info.name, target.isa, keys);
+  return keys;
 }
 
 Request request_for(Verb verb, const Case& subject, const Target& target, std::uint64_t seed) {
@@ -71,6 +96,10 @@ struct Runner::State {
     std::unique_ptr<Worker> worker;
     BackendInfo info;
     TimeLimits timing_limits;  // For the plan that it holds.
+
+    std::deque<Predecessor> history;  // Of this worker.
+    std::vector<Predecessor> before_failure;
+    int failures_alone = 0;  // That failed again in a fresh worker.
   };
 
   RunSettings settings;
@@ -115,7 +144,9 @@ struct Runner::State {
       throw IsaUnavailable(fmt::format("backend '{}' is not available at ISA {}: {}",
                                        target.backend, target.isa, reply.message));
     }
-    seat = {.worker = std::move(worker), .info = reply.backend};
+    seat.worker = std::move(worker);
+    seat.info = reply.backend;
+    seat.history.clear();
     return seat;
   }
 
@@ -127,20 +158,25 @@ struct Runner::State {
     return reply;
   }
 
-  Record check(const Case& subject, const Target& target, const CheckRequest& request,
-               const Expectation& expectation) {
-    const RunSettings used = amended(settings, request);
+  Record check_once(const Case& subject, const Target& target, const CheckRequest& request,
+                    const Expectation& expectation) {
+    RunSettings used = amended(settings, request);
     Record record = open_record(subject, target, used);
     if (const Index needed = memory_needed(subject.problem); needed > memory->limit()) {
       note_too_large(record, needed, memory->limit());
       return record;
     }
+    if (request.fresh_worker || !target.after.empty()) start_afresh(subject, target, request);
     Seat& seat = started(target);
+    used.contract = contract_for(subject, target, seat.info, used.contract);
+    if (!used.contract.keys.empty()) record.replay = replay_command(subject, target, used);
     record.emulated = seat.info.emulated;
     record.empty = work(subject.problem).multiply_adds == 0;
 
     Request question = request_for(Verb::check, subject, target, used.seed);
     question.rule = request.rule;
+    question.depth = request.depth;
+    question.plan.contract = used.contract;
     question.expectation = expectation;
     const std::string dump =
         used.dump_folder.empty() ? "" : dump_path(subject, record, used.dump_folder);
@@ -156,6 +192,12 @@ struct Runner::State {
       note_failure(record, failure);
       record.impl = seat.worker->impl();
     }
+    if (is_failure(record.status))
+      seat.before_failure.assign(seat.history.begin(), seat.history.end());
+    if (record.status != Status::unsupported)
+      seat.history.push_back({subject.problem, target.threads, target.schedule});
+    if (seat.history.size() > kLongestHistory) seat.history.pop_front();
+
     // A kernel that broke a guard may have damaged its process, and the next case would pay.
     // A Python exception damages nothing, and a framework takes seconds to import.
     const bool raised = record.check == "error" && is_python_file(seat.info.path);
@@ -163,6 +205,58 @@ struct Runner::State {
 
     if (is_failure(record.status) && !dump.empty()) complete_dump(record, subject, used.seed, dump);
     apply_expectations(record, subject, seat.info.name, used);
+    return record;
+  }
+
+  void start_afresh(const Case& subject, const Target& target, const CheckRequest& request) {
+    Seat& seat = seat_of(target);
+    if (!seat.history.empty()) seat.worker.reset();
+    for (const Predecessor& earlier : target.after) {
+      check_once(
+          {.problem = earlier.problem, .expectations = subject.expectations},
+          {target.backend, target.isa, earlier.threads > 0 ? earlier.threads : target.threads,
+           earlier.schedule, target.environment},
+          {.seed = request.seed, .timeout_s = request.timeout_s, .is_final = false}, {});
+    }
+  }
+
+  Record check(const Case& subject, Target target, CheckRequest request,
+               const Expectation& expectation) {
+    Record record = check_once(subject, target, request, expectation);
+    if (!request.is_final || !deserves_diagnosis(record, subject.problem)) return record;
+    request.is_final = false;
+    const auto again = [&](const std::vector<Predecessor>& after, const Value& keys, bool fresh) {
+      Target changed = target;
+      changed.after = after;
+      CheckRequest retry = request;
+      retry.contract = keys;
+      retry.fresh_worker = fresh;
+      return check_once(subject, changed, retry, expectation);
+    };
+    const auto fails_after = [&](const std::vector<Predecessor>& after) {
+      return is_failure(again(after, {}, true).status);
+    };
+
+    Seat& seat = seat_of(target);
+    const std::vector<Predecessor> history = seat.before_failure;
+    if (target.after.empty() && !history.empty() && seat.failures_alone < kMostRetriesAlone) {
+      if (fails_after({})) {
+        ++seat.failures_alone;
+      } else if (const auto culprits = find_culprits(history, fails_after)) {
+        target.after = *culprits;
+        record.replay = again(target.after, {}, true).replay;
+      } else {
+        record.notices.emplace_back("this did not fail again: look for a race, or a busy machine");
+        return record;
+      }
+    }
+    if (!target.after.empty()) {
+      note_predecessors(record, target.after);
+      return record;
+    }
+    note_excuses(record, find_excuses(subject.problem, record, [&](const Value& keys) {
+                   return again({}, keys, false).status == Status::pass;
+                 }));
     return record;
   }
 };
@@ -212,6 +306,10 @@ Expectation Runner::shared_expectation(const Case& subject, const CheckRequest& 
   }
 }
 
+std::vector<Predecessor> Runner::history(const Target& target) {
+  return state_->seat_of(target).before_failure;
+}
+
 std::vector<std::string> Runner::schedules(const Case& subject, const Target& target) {
   State::Seat& seat = state_->started(target);
   if (!seat.info.lists_schedules) return {};
@@ -239,10 +337,9 @@ PlanCosts Runner::hold_plan(const Case& subject, const Target& target) {
   seat.timing_limits = limits_for(subject.problem, settings());
   // Filling the operands is part of this step, and is the harness's work.
   const double limit_s = seat.timing_limits.step_s + default_timeout(subject.problem);
-  return state_
-      ->ask_and_pause(seat, request_for(Verb::hold_plan, subject, target, settings().seed),
-                      {limit_s, limit_s})
-      .costs;
+  Request request = request_for(Verb::hold_plan, subject, target, settings().seed);
+  request.plan.contract = contract_for(subject, target, seat.info, settings().contract);
+  return state_->ask_and_pause(seat, std::move(request), {limit_s, limit_s}).costs;
 }
 
 Slice Runner::time_plan(const Target& target, const SliceRequest& request) {

@@ -28,6 +28,16 @@ struct RunSettings {
   std::optional<Index> memory_limit;  // In bytes. The default is a share of RAM.
   bool require_support = false;       // A declined problem is a failure, whatever its suite says.
   bool emulate = false;               // Backends that can emulate an ISA do, though it is native.
+  Value contract;                     // Keys for every backend, over a suite's and the plan's own.
+};
+
+// A problem that a worker has run.
+struct Predecessor {
+  Problem problem;
+  int threads = 0;  // 0: as many as the case that follows.
+  std::string schedule;
+
+  bool operator==(const Predecessor&) const = default;
 };
 
 // Where and how a case runs.
@@ -38,6 +48,7 @@ struct Target {
   std::string schedule;                  // "" leaves the choice to the backend.
   std::vector<std::string> environment;  // KEY=VALUE, for the worker and the replay command.
   bool peer = false;
+  std::vector<Predecessor> after;  // If any: a fresh worker runs these first, and nothing else.
 
   bool operator==(const Target&) const = default;
 };
@@ -47,7 +58,12 @@ struct CheckRequest {
   std::optional<std::uint64_t> seed;
   std::optional<double> timeout_s;
   Rule rule = Rule::assay;
-  bool dump = true;  // False: write nothing to the dump folder, as while shrinking.
+  Depth depth = Depth::full;
+
+  // False, as while shrinking: a failure is not dumped, and not looked into.
+  bool is_final = true;
+  bool fresh_worker = false;
+  Value contract;  // Keys over all others.
 };
 
 // A backend or an ISA that is not to be had here. The program exits with 3.
@@ -104,7 +120,9 @@ class Runner {
 
   BackendInfo start(const Target& target);
 
-  // The memory limit, known failures and required support are applied.
+  // The memory limit, known failures and required support are applied. A final failure is checked
+  // again in a fresh worker, so that its replay command fails too, and it names any contract that
+  // would excuse it.
   Record check(const Case& subject, const Target& target, const CheckRequest& request = {});
 
   // One record for each target, with the reference evaluated once.
@@ -116,6 +134,9 @@ class Runner {
   Expectation shared_expectation(const Case& subject, const CheckRequest& request = {});
   Record check(const Case& subject, const Target& target, const CheckRequest& request,
                const Expectation& expectation);
+
+  // What the worker had run before the target's latest failure, as far back as is kept.
+  std::vector<Predecessor> history(const Target& target);
 
   // Every way that the backend has to run the case, likeliest first. Empty where it lists none,
   // declines or crashes.

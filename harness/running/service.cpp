@@ -156,6 +156,7 @@ class Service {
                  {.source = request.source,
                   .plan = request.plan,
                   .rule = request.rule,
+                  .depth = request.depth,
                   .progress = begin_step,
                   .dump_file = request.dump_file},
                  request.expectation);

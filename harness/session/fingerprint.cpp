@@ -21,12 +21,13 @@ void Fingerprint::add(std::string_view text) {
 
 void Fingerprint::add(const Expectations* expectations) {
   if (expectations == nullptr) return;
-  for (const auto* rules : {&expectations->known_failures, &expectations->required_support}) {
+  for (const auto rules : kRuleLists) {
     add("rules");
-    for (const CaseRule& rule : *rules) {
+    for (const CaseRule& rule : expectations->*rules) {
       for (const std::string& backend : rule.backends) add(backend);
       for (const std::string& isa : rule.isas) add(isa);
-      add(to_flow(rule.match));
+      for (const std::string& check : rule.checks) add(check);
+      add(to_flow(rule.match) + to_flow(rule.contract));
     }
   }
 }
@@ -42,7 +43,7 @@ void Fingerprint::add(const Case& subject) {
 void Fingerprint::add(const SweepSpace& space) {
   add(space.suite);
   for (const Range& range : space.ranges) {
-    add(fmt::format("{} {} {} {}", range.key, range.least, range.most,
+    add(fmt::format("{} {} {} {} {}", range.key, range.least, range.most, range.multiple_of,
                     to_flow(Value::of_list(range.choices))));
   }
   add(space.expectations.get());
@@ -55,6 +56,10 @@ void Fingerprint::add(const RunOptions& options) {
   }
   for (const int threads : options.threads) add(std::to_string(threads));
   add(options.schedule);
+  add(to_flow(options.settings.contract));
+  for (const Predecessor& earlier : options.after) {
+    add(fmt::format("{} {} {}", to_string(earlier.problem), earlier.threads, earlier.schedule));
+  }
   add(std::to_string(options.case_number.value_or(0)));
   add(options.settings.require_support ? "required" : "optional");
   if (options.settings.emulate) add("emulated");

@@ -131,7 +131,8 @@ class LineupBuilder {
                                 .threads = threads,
                                 .schedule = peer ? "" : options_.schedule,
                                 .environment = environment_of(backend),
-                                .peer = peer});
+                                .peer = peer,
+                                .after = options_.after});
     }
   }
 

@@ -25,6 +25,7 @@ struct RunOptions {
   std::vector<int> threads;
   std::optional<int> jobs;
   std::string schedule, out;
+  std::vector<Predecessor> after;  // What a fresh worker runs before each case.
   RunSettings settings;
   bool resume = false;
   bool fail_fast = false;  // Stop after the first case that fails.

@@ -97,7 +97,7 @@ class Sweep {
     for (std::size_t at = 0; at < records.size(); ++at) {
       const Record& record = records[at];
       if (!is_failure(record.status)) {
-        coverage_.add(recall_trial(plan_, run_.settings.seed, record));
+        coverage_.add(recall_trial(plan_, record));
         notices_.insert(record.notices.begin(), record.notices.end());
         continue;
       }

@@ -42,9 +42,11 @@ bool covers(const std::vector<std::string>& names, std::string_view name) {
 }
 
 const CaseRule* find_rule(std::vector<CaseRule> Expectations::*rules, const Case& subject,
-                          std::string_view backend, std::string_view isa) {
+                          std::string_view backend, std::string_view isa,
+                          std::string_view check = "") {
   if (!subject.expectations) return nullptr;
   for (const CaseRule& rule : *subject.expectations.*rules) {
+    if (!check.empty() && !covers(rule.checks, check)) continue;
     if (covers(rule.backends, backend) && covers(rule.isas, isa) && matches(subject, rule.match)) {
       return &rule;
     }
@@ -64,13 +66,40 @@ std::string to_string(const Case& subject) {
 }
 
 const CaseRule* find_known_failure(const Case& subject, std::string_view backend,
-                                   std::string_view isa) {
-  return find_rule(&Expectations::known_failures, subject, backend, isa);
+                                   std::string_view isa, std::string_view check) {
+  return find_rule(&Expectations::known_failures, subject, backend, isa, check);
 }
 
 const CaseRule* find_required_support(const Case& subject, std::string_view backend,
                                       std::string_view isa) {
   return find_rule(&Expectations::required_support, subject, backend, isa);
+}
+
+void gather_contracts(const Case& subject, std::string_view backend, std::string_view isa,
+                      Value& keys) {
+  if (!subject.expectations) return;
+  for (const CaseRule& rule : subject.expectations->contracts) {
+    if (!covers(rule.backends, backend) || !covers(rule.isas, isa) || !matches(subject, rule.match))
+      continue;
+    for (std::size_t i = 0; i < rule.contract.keys.size(); ++i) {
+      if (keys.find(rule.contract.keys[i]) == nullptr)
+        keys.set(rule.contract.keys[i], rule.contract.items[i]);
+    }
+  }
+}
+
+const std::vector<std::string_view>& check_names() {
+  static const std::vector<std::string_view> names = {
+      "exact",          "random",          "realistic",
+      "extreme",        "special",         "data",
+      "rounding",       "unwritten",       "canary",
+      "input-modified", "packed-modified", "registers",
+      "upper-halves",   "repeat",          "concurrent",
+      "leak",           "error",           "timed",
+      "create",         "guard-end",       "guard-start",
+      "misaligned",     "destroy",         "judge",
+      "timing",         "required-support"};
+  return names;
 }
 
 }  // namespace assay

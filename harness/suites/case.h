@@ -2,6 +2,7 @@
 // expected of each backend.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -13,17 +14,26 @@
 
 namespace assay {
 
-// One entry of `known_failures` or `require_support`.
+// One entry of `known_failures`, `require_support` or `contracts`.
 struct CaseRule {
   std::vector<std::string> backends, isas;  // Empty: all of them.
   Value match;  // For each key, a list of values, of which the case must have one.
   std::string reason;
   Location location;
+  std::vector<std::string> checks;  // Of a known failure. Empty: all of them.
+  Value contract;                   // The keys of a contract.
 };
 
+// The innermost suite's rules come first.
 struct Expectations {
-  std::vector<CaseRule> known_failures, required_support;
+  std::vector<CaseRule> known_failures, required_support, contracts;
 };
+
+inline constexpr std::array kRuleLists = {
+    &Expectations::known_failures, &Expectations::required_support, &Expectations::contracts};
+
+// All that a record's `check` may be.
+const std::vector<std::string_view>& check_names();
 
 struct Case {
   std::string suite;  // Empty for a problem from the command line.
@@ -39,10 +49,15 @@ struct Case {
 std::string to_string(const Case& subject);
 
 // The first rule that covers the case on this backend and ISA, or null. `backend` is a name or a
-// plug-in's path; a rule may name a plug-in by its path or by its file's stem.
+// plug-in's path; a rule may name a plug-in by its path or by its file's stem. An empty `check`
+// stands for any.
 const CaseRule* find_known_failure(const Case& subject, std::string_view backend,
-                                   std::string_view isa);
+                                   std::string_view isa, std::string_view check = "");
 const CaseRule* find_required_support(const Case& subject, std::string_view backend,
                                       std::string_view isa);
+
+// Adds to `keys` those of every contract that covers the case, where it does not have them yet.
+void gather_contracts(const Case& subject, std::string_view backend, std::string_view isa,
+                      Value& keys);
 
 }  // namespace assay

@@ -18,7 +18,7 @@ void check_choice(const std::string& key, const Value& value, const Location& lo
   if (find_field(key) != nullptr) return check_field(key, value, location);
   try {
     if (key == "tier") {
-      read_word(key, value, {"small", "large"});
+      read_word(key, value, {"small", "stretched", "wide", "big", "large"});
       return;
     }
     const Index least = key == "rank" ? 0 : 1, most = key == "rank" ? 3 : kMostThreads;
@@ -35,8 +35,27 @@ bool is_numeric(const std::string& key) {
   return field->kind == FieldKind::integer || field->kind == FieldKind::axes;
 }
 
+void keep_to_multiples(const Entry& entry, Range& range) {
+  const Value value = Value::of_text(scalar_text(entry));
+  try {
+    range.multiple_of = read_integer(entry.key, value);
+    if (range.multiple_of < 1 || range.multiple_of > kLargestSize)
+      reject(entry.key, value, "1 to 2^40");
+  } catch (const ProblemError& error) {
+    throw InputError(entry.location, error.what());
+  }
+  const Index least = round_up(range.least, range.multiple_of);
+  if (least > range.most) {
+    throw InputError(entry.location,
+                     fmt::format("{} has no multiple of {} from {} to {}; widen the range",
+                                 range.key, range.multiple_of, range.least, range.most));
+  }
+  range.least = least;
+  range.most -= range.most % range.multiple_of;
+}
+
 Range read_bounds(const Entry& entry) {
-  expect_map(*entry.value, "bounds", {"min", "max"});
+  expect_map(*entry.value, "bounds", {"min", "max", "multiple_of"});
   const auto bound = [&](const Entry& given) {
     const Value value = Value::of_text(scalar_text(given));
     try {
@@ -61,6 +80,7 @@ Range read_bounds(const Entry& entry) {
     throw InputError(entry.location,
                      fmt::format("{} has a min above its max; swap them", entry.key));
   }
+  if (const Entry* multiple = entry.value->find("multiple_of")) keep_to_multiples(*multiple, range);
   return range;
 }
 
@@ -83,6 +103,33 @@ const Range* find_range(const Ranges& ranges, std::string_view key) {
   const auto found =
       std::find_if(ranges.begin(), ranges.end(), [&](const Range& r) { return r.key == key; });
   return found == ranges.end() ? nullptr : &*found;
+}
+
+bool admits(const Range& range, const Value& sizes) {
+  const auto numbers_of = [&](const Value& value) {
+    Dims numbers;
+    for (const Value& item : value.items) numbers.push_back(read_integer(range.key, item));
+    if (!value.is_scalar()) return numbers;
+    for (const std::string& part : split(lower_case(value.text), 'x'))
+      numbers.push_back(read_integer(range.key, Value::of_text(part)));
+    return numbers;
+  };
+  const Dims given = numbers_of(sizes);
+  if (range.choices.empty()) {
+    return std::all_of(given.begin(), given.end(), [&](Index size) {
+      return range.least <= size && size <= range.most && size % range.multiple_of == 0;
+    });
+  }
+  return std::any_of(range.choices.begin(), range.choices.end(), [&](const Value& choice) {
+    const Dims listed = numbers_of(choice);
+    return given == listed || (listed.size() == 1 && given == Dims(given.size(), listed[0]));
+  });
+}
+
+bool is_narrowed(const Ranges& ranges, std::string_view key) {
+  return std::any_of(ranges.begin(), ranges.end(), [&](const Range& range) {
+    return replaces(key, range.key) || replaces(range.key, key);
+  });
 }
 
 void narrow(Ranges& ranges, const Range& range) {

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/suites/keys.h"
+#include "problems/contract.h"
 #include "problems/ops/scalars.h"
 
 namespace assay {
@@ -112,6 +113,17 @@ Json post_op_schema() {
   return any_of({one_of(plain), step});
 }
 
+Json contract_schema(Json rule) {
+  rule["properties"].erase("check");
+  for (const ContractKey& key : contract_keys()) {
+    Json& entry = rule["properties"][std::string(key.key)];
+    entry = key.most > 0 ? integer(0) : of_type("boolean");
+    if (key.most > 0) entry["maximum"] = key.most;
+    entry["description"] = key.meaning;
+  }
+  return rule;
+}
+
 // Whatever fits stays on one line.
 std::string pretty(const Json& json, std::size_t indent, std::size_t column) {
   constexpr std::size_t kWidth = 100;
@@ -140,6 +152,7 @@ std::string refreshed_schema(const std::string& schema) {
   definitions["fields"] = fields_schema();
   definitions["key"] = one_of(problem_keys());
   definitions["type"] = one_of(type_names(TypeUse::output));
+  definitions["contract"] = contract_schema(definitions["rule"]);
   definitions["post_op"] = post_op_schema();
   definitions["operand"] = side_tensor(TypeUse::output);
   definitions["scales"] = any_of({of_type("number"), side_tensor(TypeUse::scale)});

@@ -25,10 +25,12 @@ struct Scope {
 using Visit = std::function<void(const SuiteFile&, const Scope&)>;
 
 void add_rules(Scope& scope, const Expectations& more) {
-  if (more.known_failures.empty() && more.required_support.empty()) return;
+  if (std::all_of(kRuleLists.begin(), kRuleLists.end(),
+                  [&](auto rules) { return (more.*rules).empty(); }))
+    return;
   Expectations all = more;
   if (scope.expectations) {
-    for (const auto rules : {&Expectations::known_failures, &Expectations::required_support}) {
+    for (const auto rules : kRuleLists) {
       const std::vector<CaseRule>& outer = *scope.expectations.*rules;
       (all.*rules).insert((all.*rules).end(), outer.begin(), outer.end());
     }

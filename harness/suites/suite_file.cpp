@@ -9,6 +9,7 @@
 #include "harness/suites/files.h"
 #include "harness/suites/keys.h"
 #include "harness/suites/suite_limits.h"
+#include "problems/contract.h"
 #include "problems/ops/scalars.h"
 
 namespace assay {
@@ -61,11 +62,13 @@ void check_suite_keys(const Node& root) {
 }
 
 // A list means any one of its items, except for the keys whose values are lists themselves.
-Value read_match(const Node& node) {
-  static const auto keys = problem_keys({"name", "suite"});
+Value read_match(const Node& node, bool has_checks) {
+  auto keys = problem_keys({"name", "suite"});
+  if (has_checks) keys.emplace_back("check");
   expect_map(node, "match to be a map such as {op: conv, dtype: bf16}", keys);
   Value match;
   for (const Entry& entry : node.entries) {
+    if (entry.key == "check") continue;
     const Field* field = find_field(entry.key);
     Value choices = to_value(*entry.value, entry.key);
     const bool takes_list =
@@ -83,26 +86,57 @@ Value read_match(const Node& node) {
   return match;
 }
 
-CaseRule read_rule(const Node& node) {
-  expect_map(node, "a rule such as {backend: onednn, match: {dtype: bf16}, reason: ...}",
-             {"backend", "isa", "match", "reason"});
+std::vector<std::string> read_names(const Entry& entry) {
+  std::vector<std::string> names;
+  for (const NodePointer& item : items_of(entry.value)) {
+    names.push_back(scalar_text({entry.key, item, entry.location}));
+  }
+  if (names.empty())
+    throw InputError(entry.location, entry.key + " is empty; name one, or leave it out for all");
+  return names;
+}
+
+void read_checks(const Entry& entry, CaseRule& rule) {
+  for (const std::string& check : read_names(entry)) {
+    rule.checks.emplace_back(
+        check_names()[read_word("check", Value::of_text(check), check_names())]);
+  }
+}
+
+// `own_keys` are those that only this list's rules have.
+CaseRule read_rule(const Node& node, std::string_view example,
+                   std::vector<std::string_view> own_keys = {}) {
+  const bool has_checks = std::count(own_keys.begin(), own_keys.end(), "check") > 0;
+  own_keys.insert(own_keys.begin(), {"backend", "isa", "match", "reason"});
+  expect_map(node, fmt::format("a rule such as {}", example), own_keys);
   CaseRule rule{.location = node.location};
   for (const Entry& entry : node.entries) {
-    if (entry.key == "match") {
-      rule.match = read_match(*entry.value);
-    } else if (entry.key == "reason") {
-      rule.reason = scalar_text(entry);
-    } else {
-      std::vector<std::string>& names = entry.key == "isa" ? rule.isas : rule.backends;
-      for (const NodePointer& item : items_of(entry.value)) {
-        names.push_back(scalar_text({entry.key, item, entry.location}));
+    try {
+      if (entry.key == "match") {
+        rule.match = read_match(*entry.value, has_checks);
+        if (const Entry* check = entry.value->find("check")) read_checks(*check, rule);
+      } else if (entry.key == "reason") {
+        rule.reason = scalar_text(entry);
+      } else if (entry.key == "check") {
+        read_checks(entry, rule);
+      } else if (entry.key == "backend" || entry.key == "isa") {
+        (entry.key == "isa" ? rule.isas : rule.backends) = read_names(entry);
+      } else {
+        amended({}, rule.contract.set(entry.key, to_value(*entry.value, entry.key)));
       }
-      if (names.empty()) {
-        throw InputError(entry.location,
-                         entry.key + " is empty; name one, or leave it out for all");
-      }
+    } catch (const ProblemError& error) {
+      throw InputError(entry.location, error.what());
     }
   }
+  return rule;
+}
+
+CaseRule read_contract(const Node& node) {
+  std::vector<std::string_view> keys;
+  for (const ContractKey& key : contract_keys()) keys.push_back(key.key);
+  CaseRule rule = read_rule(node, "{backend: mine, match: {op: gemm}, alignment: 32}", keys);
+  if (rule.contract.keys.empty())
+    throw InputError(node.location, "the contract declares nothing; add " + joined(keys));
   return rule;
 }
 
@@ -111,7 +145,7 @@ std::vector<CaseRule> read_required_support(const NodePointer& node) {
   std::vector<CaseRule> rules;
   for (const NodePointer& item : items_of(node)) {
     if (item->kind != Kind::scalar) {
-      rules.push_back(read_rule(*item));
+      rules.push_back(read_rule(*item, "{backend: cpu, match: {dtype: bf16}}"));
       continue;
     }
     try {
@@ -160,8 +194,13 @@ void read_section(const Entry& entry, SuiteFile& file) {
   }
   if (entry.key == "known_failures") {
     for (const NodePointer& rule : items_of(entry.value)) {
-      file.expectations.known_failures.push_back(read_rule(*rule));
+      file.expectations.known_failures.push_back(
+          read_rule(*rule, "{backend: onednn, match: {dtype: bf16}, reason: ...}", {"check"}));
     }
+  }
+  if (entry.key == "contracts") {
+    for (const NodePointer& rule : items_of(entry.value))
+      file.expectations.contracts.push_back(read_contract(*rule));
   }
   if (entry.key == "require_support") {
     file.expectations.required_support = read_required_support(entry.value);
@@ -172,8 +211,8 @@ void read_section(const Entry& entry, SuiteFile& file) {
 
 const std::vector<std::string_view>& suite_keys() {
   static const std::vector<std::string_view> keys = {
-      "version",  "name",           "include",         "defaults", "matrix",
-      "problems", "known_failures", "require_support", "sweep"};
+      "version",  "name",           "include",         "defaults",  "matrix",
+      "problems", "known_failures", "require_support", "contracts", "sweep"};
   return keys;
 }
 

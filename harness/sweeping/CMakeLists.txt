@@ -1,5 +1,6 @@
 assay_library(sweeping
-  SOURCES coverage.cpp failures.cpp fault_hunt.cpp regressions.cpp shards.cpp shrink.cpp trial.cpp
+  SOURCES coverage.cpp failures.cpp fault_hunt.cpp follower.cpp
+          regressions.cpp shards.cpp shrink.cpp trial.cpp
   PUBLIC assay::generating assay::running
   PRIVATE assay::faulty fmt::fmt)
 

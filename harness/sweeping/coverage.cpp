@@ -2,12 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <set>
 #include <utility>
+#include <vector>
 
 #include "harness/suites/keys.h"
 #include "problems/ops/signature.h"
+#include "reports/summaries/table.h"
 
 namespace assay {
 namespace {
@@ -50,11 +53,13 @@ void add_geometry(const Problem& problem, Features& features) {
   for (const TensorSpec& tensor : signature(problem)) {
     if (tensor.bytes() == 0) features.emplace(shapes, "empty");
     if (tensor.bytes() > Index{1} << 32) features.emplace(shapes, "past 4 GiB");
+    const Dims& shape = tensor.view.shape;
+    if (*std::max_element(shape.begin(), shape.end()) > 1 << 16)
+      features.emplace(shapes, "an axis past 2^16");
   }
 }
 
-Features features_of(const Trial& trial) {
-  const Problem& problem = trial.subject.problem;
+Features features_of(const Problem& problem, const Trial& trial) {
   Features features;
   features.emplace(operators, varies(problem.op, "dir")
                                   ? fmt::format("{} {}", name(problem.op), name(problem.direction))
@@ -76,15 +81,42 @@ Features features_of(const Trial& trial) {
   return features;
 }
 
+std::string describe_reasons(const std::map<std::string, Index>& counts) {
+  constexpr std::size_t kShown = 8;
+  std::vector<std::pair<Index, std::string>> reasons;
+  Index total = 0;
+  for (const auto& [reason, count] : counts) {
+    reasons.emplace_back(-count, reason);
+    total += count;
+  }
+  std::sort(reasons.begin(), reasons.end());
+  reasons.resize(std::min(reasons.size(), kShown));
+  std::string text =
+      fmt::format("  It declined {}, and was given the nearest that it takes instead:\n",
+                  counted(total, "drawn problem"));
+  for (const auto& [count, reason] : reasons) text += fmt::format("  {:>10}  {}\n", -count, reason);
+  return text;
+}
+
+template <class Count>
+Count& entry_of(std::map<std::string, Count>& counts, const std::string& key) {
+  return counts[counts.size() < kFeatureLimit || counts.contains(key) ? key : "others"];
+}
+
 }  // namespace
 
 void Coverage::add(const Trial& trial) {
-  auto& headings = by_backend_[printable(trial.target.backend)];
-  for (const auto& [heading, feature] : features_of(trial)) {
-    Tallies& tallies = headings[heading];
-    Tally& tally =
-        tallies[tallies.size() < kFeatureLimit || tallies.contains(feature) ? feature : "others"];
+  const std::string backend = printable(trial.target.backend);
+  auto& headings = by_backend_[backend];
+  const Features features = features_of(trial.subject.problem, trial);
+  for (const auto& [heading, feature] : features) {
+    Tally& tally = entry_of(headings[heading], feature);
     ++(trial.record.status == Status::unsupported ? tally.declined : tally.checked);
+  }
+  if (!trial.declined) return;
+  ++entry_of(reasons_[backend], printable(trial.why_declined));
+  for (const auto& drawn : features_of(*trial.declined, trial)) {
+    if (!features.contains(drawn)) ++entry_of(headings[drawn.first], drawn.second).declined;
   }
 }
 
@@ -106,6 +138,7 @@ std::string Coverage::to_string() const {
       }
       text += line + "\n";
     }
+    if (reasons_.contains(backend)) text += describe_reasons(reasons_.at(backend));
   }
   return text;
 }

@@ -22,7 +22,8 @@ class Coverage {
   };
   using Tallies = std::map<std::string, Tally>;
 
-  std::map<std::string, std::map<int, Tallies>> by_backend_;  // Then by heading and by feature.
+  std::map<std::string, std::map<int, Tallies>> by_backend_;     // Then by heading and by feature.
+  std::map<std::string, std::map<std::string, Index>> reasons_;  // For draws that were replaced.
 };
 
 }  // namespace assay

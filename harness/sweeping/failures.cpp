@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "harness/generating/shrinking.h"
+#include "harness/running/diagnosis.h"
 #include "harness/sweeping/shrink.h"
 #include "problems/ops/fields.h"
 
@@ -68,23 +69,39 @@ Trial shrink_in_worker(const Trial& failure, const RunSettings& settings,
     if (!has_time()) return Record{};
     const double brief = default_timeout(subject.problem) / 8;
     const double timeout = std::min(brief, settings.timeout_s.value_or(brief));
-    return runner.check(subject, target, {.timeout_s = timeout, .dump = false});
+    return runner.check(subject, target, {.timeout_s = timeout, .is_final = false});
   };
   const auto schedules = [&](const Case& subject, const Target& target) {
     return has_time() ? runner.schedules(subject, target) : std::vector<std::string>{};
   };
 
-  // A busy machine can make one case miss its limit, and that is not worth shrinking.
-  const bool is_real =
-      failure.record.status != Status::timeout ||
-      is_failure(runner.check(failure.subject, failure.target, {.dump = false}).status);
-  const Trial shrunk = is_real ? shrink(failure, {check, schedules}) : failure;
+  // One that passes alone may need what its worker ran before. Or a busy machine made it miss its
+  // time limit, and that is not worth shrinking.
+  Trial start = failure;
+  const auto fails_after = [&](const std::vector<Predecessor>& after) {
+    Target target = failure.target;
+    target.after = after;
+    return has_time() &&
+           is_failure(
+               runner.check(failure.subject, target, {.is_final = false, .fresh_worker = true})
+                   .status);
+  };
+  const bool timed_out = failure.record.status == Status::timeout;
+  bool is_real = fails_after({});
+  if (!is_real && !timed_out) {
+    is_real = true;
+    if (!fails_after({}) && !fails_after({}))
+      start.target.after =
+          find_culprits(failure.history, fails_after).value_or(std::vector<Predecessor>{});
+  }
+  const Trial shrunk = is_real ? shrink(start, {check, schedules}) : start;
 
   // A race does not fail every time. Where the shrunk form will not fail again, the first stands.
   constexpr int kConfirmations = 5;
-  for (Trial candidate : {shrunk, failure}) {
+  for (Trial candidate : {shrunk, start}) {
     for (int attempt = 0; attempt < kConfirmations; ++attempt) {
-      candidate.record = runner.check(candidate.subject, candidate.target);
+      candidate.record = runner.check(candidate.subject, candidate.target, {.fresh_worker = true});
+      candidate.history.clear();
       if (is_failure(candidate.record.status)) return candidate;
     }
   }

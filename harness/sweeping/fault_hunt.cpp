@@ -22,7 +22,8 @@ Hunt hunt_fault(std::string_view fault, Rule rule, Index most_cases, const RunSe
     if (!is_failure(trial.record.status)) continue;
     Target correct = trial.target;
     correct.environment = environment_for("");
-    if (is_failure(runner.check(trial.subject, correct, {.rule = rule, .dump = false}).status)) {
+    if (is_failure(
+            runner.check(trial.subject, correct, {.rule = rule, .is_final = false}).status)) {
       ++hunt.false_alarms;
     } else {
       hunt.caught = trial;

@@ -122,7 +122,12 @@ bool save_regression(const std::string& path, const Trial& failure, std::uint64_
   if (!failure.target.schedule.empty()) comment += " --schedule " + failure.target.schedule;
   Case subject = failure.subject;
   subject.name = fmt::format("seed-{}-{}", seed, subject.name);
-  replace_file(path, {extended(path, file.text, subject, printable(comment))});
+  std::string text = file.text;
+  for (const Predecessor& earlier : failure.target.after) {
+    text = extended(path, text, {.name = "before-" + subject.name, .problem = earlier.problem},
+                    "must run before the next, in one process: use --jobs 1");
+  }
+  replace_file(path, {extended(path, text, subject, printable(comment))});
   return true;
 }
 

@@ -41,7 +41,7 @@ const std::vector<Index>& SweepShard::share_of(Index block) {
   for (Index number = first; number < std::min(cases_, first + kCasesInAShare * shard_count_);
        ++number) {
     const SweepSpace& space = spaces_[number % spaces_.size()];
-    costs.push_back(checking_cost(generate_case(space.ranges, seed_, number).problem));
+    costs.push_back(checking_cost(sweep_case(space.ranges, seed_, number).problem));
   }
   // The first hand gets the costliest case, so it goes round.
   std::vector<Index> numbers;

@@ -21,6 +21,24 @@ bool fails_alike(const Record& next, const Record& last) {
          (next.check == last.check || (!is_special(next) && !is_special(last)));
 }
 
+// An earlier problem that matters is a sibling, and must stay one: it takes each change to a key
+// that the two share.
+Problem in_step(const Problem& earlier, const Problem& before, const Problem& after) {
+  const Value old = brief_fields(before), next = brief_fields(after);
+  Value fields = brief_fields(earlier);
+  for (const Field& field : field_list(before.op)) {
+    const Value *own = fields.find(field.key), *shared = old.find(field.key);
+    if (own != shared && (own == nullptr || shared == nullptr || *own != *shared)) continue;
+    fields.erase(field.key);
+    if (const Value* value = next.find(field.key)) fields.set(field.key, *value);
+  }
+  try {
+    return parse_problem(fields);
+  } catch (const ProblemError&) {
+    return earlier;
+  }
+}
+
 class Shrinker {
  public:
   Shrinker(Trial failure, const Prober& prober) : best_(std::move(failure)), prober_(prober) {}
@@ -41,6 +59,10 @@ class Shrinker {
     if (!before.schedule.empty()) attempt(best_.subject.problem, target);
     target = best_.target;
     for (target.threads = 1; target.threads < std::min(before.threads, 8); ++target.threads) {
+      for (Predecessor& earlier : target.after) {
+        if (earlier.threads == before.threads || earlier.threads == target.threads - 1)
+          earlier.threads = target.threads;
+      }
       if (attempt(best_.subject.problem, target)) break;
     }
     return best_.target != before;
@@ -66,6 +88,8 @@ class Shrinker {
   // A forced schedule may not exist for another problem; then the same algorithm stands in.
   Target target_for(const Problem& problem) const {
     Target target = best_.target;
+    for (Predecessor& earlier : target.after)
+      earlier.problem = in_step(earlier.problem, best_.subject.problem, problem);
     if (target.schedule.empty()) return target;
     const std::vector<std::string> listed = prober_.schedules({.problem = problem}, target);
     if (std::find(listed.begin(), listed.end(), target.schedule) != listed.end()) return target;
@@ -77,7 +101,9 @@ class Shrinker {
   }
 
   bool has_budget() const {
-    return std::ssize(tried_) < kShrinkChecks && timeouts_ < kShrinkTimeouts;
+    // Each attempt runs all the predecessors again.
+    return std::ssize(tried_) * (1 + std::ssize(best_.target.after)) < kShrinkChecks &&
+           timeouts_ < kShrinkTimeouts;
   }
 
   bool attempt(const Problem& problem, const Target& target) {

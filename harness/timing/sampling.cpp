@@ -50,13 +50,10 @@ Slice time_on_device(TimedPlan& plan, bool packs, const SliceRequest& request) {
       readings.push_back(seconds / static_cast<double>(batch));
     }
   }
-  return {.call_s = median(readings), .wall_s = whole.seconds()};
+  return {.call_s = median(readings)};
 }
 
-}  // namespace
-
-Slice time_slice(TimedPlan& plan, bool packs, int threads, const SliceRequest& request) {
-  if (plan.on_device()) return time_on_device(plan, packs, request);
+Slice time_on_host(TimedPlan& plan, bool packs, int threads, const SliceRequest& request) {
   const ThreadsApart apart(threads);
   const ThreadTimes before = thread_times();
   const Stopwatch whole;
@@ -76,6 +73,7 @@ Slice time_slice(TimedPlan& plan, bool packs, int threads, const SliceRequest& r
   const Stopwatch measuring;
   while (readings.empty() || measuring.seconds() < request.measure_s) {
     if (accumulates) plan.reset_output();
+    plan.nudge();
     if (request.cold) flush_from_caches(memory);
     const Stopwatch reading;
     for (Index done = 0; done < batch; ++done) call();
@@ -86,9 +84,20 @@ Slice time_slice(TimedPlan& plan, bool packs, int threads, const SliceRequest& r
       readings.push_back(seconds / static_cast<double>(batch));
     }
   }
-  return {.call_s = median(readings),
-          .wall_s = whole.seconds(),
-          .waiting = waiting_share(before, thread_times())};
+  return {.call_s = median(readings), .waiting = waiting_share(before, thread_times())};
+}
+
+}  // namespace
+
+Slice time_slice(TimedPlan& plan, bool packs, int threads, const SliceRequest& request) {
+  const Stopwatch whole;
+  plan.renew();
+  Slice slice = plan.on_device() ? time_on_device(plan, packs, request)
+                                 : time_on_host(plan, packs, threads, request);
+  slice.wrong = plan.judge();
+  slice.convert_s = plan.convert_seconds();
+  slice.wall_s = whole.seconds();
+  return slice;
 }
 
 }  // namespace assay

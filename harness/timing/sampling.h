@@ -2,6 +2,8 @@
 // backend, so that a slow moment of the machine falls on all of them alike.
 #pragma once
 
+#include <string>
+
 #include "problems/tensor/index.h"
 
 namespace assay {
@@ -20,9 +22,13 @@ struct Slice {
 
   // The share of their time that this process's threads were ready, but had no core to run on.
   double waiting = 0;
+
+  double convert_s = 0;  // What the plug-in's untimed conversions of activations took.
+  std::string wrong;     // What is wrong with the last timed call's output, or "".
 };
 
-// With `packs`, each call is `prepare` and `run`: the weights are not constant.
+// Each slice has new data, and its last call is judged. With `packs`, each call is `prepare` and
+// `run`: the weights are not constant.
 Slice time_slice(TimedPlan& plan, bool packs, int threads, const SliceRequest& request);
 
 }  // namespace assay

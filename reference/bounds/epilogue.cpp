@@ -28,9 +28,30 @@ double grain_of(double value) {
 }
 
 // Terms that are multiples of `grain` add without rounding, in any order, while they stay within
-// the 24 bits of an f32.
-bool adds_exactly(double magnitude, double grain) {
-  return magnitude <= 0x1p24 * grain && grain >= kSmallestSubnormal;
+// the accumulator's bits.
+bool adds_exactly(double magnitude, double grain, const Accumulator& accumulator) {
+  return magnitude * accumulator.roundoff <= grain && grain >= accumulator.underflow;
+}
+
+// What no partial sum exceeds. The worst case is plenty for an f32, and assumes the least.
+double reach_of(const Sum& sum, const Assumptions& assumptions) {
+  return assumptions.contract.sum_bits > 0 ? partial_reach(sum, assumptions) : sum.magnitude;
+}
+
+// Widens x by the roundings of `partial_sums`: each partial sum, and each running total of them,
+// is a value of the output's type, of at most `reach`. `unit` is what 1 in that type comes to.
+Interval with_partial_sums(Interval x, double reach, double grain, double count, double unit,
+                           const Store& store) {
+  const double parts = std::min(static_cast<double>(store.contract.partial_sums), count);
+  if (parts < 2 || x.is_nan() || (!is_float(store.type) && size_of(store.type) == 1)) return x;
+  if (!(reach <= unit * highest(store.type))) return kAnything;
+  double step = unit * spacing(store.type, reach / unit);
+  if (store.contract.flushes_subnormals)
+    step = std::max(step, 2 * unit * smallest_normal(store.type));
+  if (x.is_point() && grain >= step) return x;
+  // Half a step for each of 2 * parts - 1 roundings, or what chance makes of them.
+  return widened(x, step * std::min(parts, 4 * std::sqrt(parts)) *
+                        (store.rounding == Rounding::stochastic ? 2 : 1));
 }
 
 double combine(const PostOp& post_op, double x, double operand) {
@@ -56,18 +77,12 @@ double operand_scale(const PostOp& post_op) {
   return post_op.kind == PostOpKind::sum ? post_op.a : 1;
 }
 
-Expected store(double value, Interval allowed, DataType type, Rounding rounding,
-               const Assumptions& assumptions) {
-  if (assumptions.flushes_subnormals) allowed = flushed(allowed, type);
-  const double nearest = round_to(type, value);
-  return {nearest, stored(allowed, type, rounding), allowed.is_point() && nearest == value};
-}
-
 }  // namespace
 
 // scale * sum + addends: the part that a kernel may fold, split and reorder as it likes.
 struct Epilogue::Head {
   double scale = 1;
+  double gain = 1;  // The most that some of the scales can enlarge a value, or an error.
   double addends = 0, addend_magnitude = 0, addend_grain = kInfinity;
   double flushable = 0;  // The part of addend_magnitude that a flush may lose.
   bool open = false;     // Zero times NaN or infinity, which a kernel may skip.
@@ -81,7 +96,11 @@ Epilogue::Epilogue(const Problem& problem, const Signature& specs,
                    std::span<const Elements* const> tensors, const Assumptions& assumptions)
     : problem_(problem),
       assumptions_(assumptions),
-      type_(specs[kResult].type),
+      store_{specs[kResult].type, problem.rounding, assumptions.contract},
+      accumulator_(accumulator_of(
+          is_float(specs[kFirstFactor].type)
+              ? assumptions.contract
+              : Contract{.flushes_subnormals = assumptions.contract.flushes_subnormals})),
       integer_sums_(!is_float(specs[kFirstFactor].type)),
       channel_strides_(channel_strides(problem)) {
   const auto operand = [&](const std::string& name, bool full = false) -> Operand {
@@ -107,12 +126,13 @@ Epilogue::Epilogue(const Problem& problem, const Signature& specs,
 
   if (const auto* gemm = std::get_if<Gemm>(&problem.geometry)) {
     alpha_ = gemm->alpha;
-    if (gemm->beta != 0) carried_.push_back({{PostOpKind::sum, gemm->beta}, prior(type_)});
+    if (gemm->beta != 0) carried_.push_back({{PostOpKind::sum, gemm->beta}, prior(store_.type)});
   }
   for (std::size_t i = 0; i < problem.post_ops.size(); ++i) {
     const PostOp& post_op = problem.post_ops[i];
     if (post_op.kind == PostOpKind::sum) {
-      (i == 0 ? carried_ : steps_).push_back({post_op, prior(post_op.sum_type.value_or(type_))});
+      (i == 0 ? carried_ : steps_)
+          .push_back({post_op, prior(post_op.sum_type.value_or(store_.type))});
     } else {
       steps_.push_back(
           {post_op, operand("post" + std::to_string(i), post_op.broadcast == Broadcast::full)});
@@ -129,14 +149,18 @@ std::array<double, 2> Epilogue::zero_points(Index channel) const {
 }
 
 Epilogue::Head Epilogue::head(const Dims& at) const {
-  Head head{.scale = alpha_ * src_scale_ * wei_scale_.value(at, 1)};
+  Head head;
+  for (const double scale : {alpha_, src_scale_, wei_scale_.value(at, 1)}) {
+    head.scale *= scale;
+    head.gain *= std::max(std::abs(scale), 1.0);
+  }
   const auto add = [&](double factor, const Operand& operand) {
     const double value = operand.value(at), term = factor * value;
     head.addends += term;
     head.addend_magnitude += std::abs(term);
     head.addend_grain = std::min(head.addend_grain, grain_of(term));
     head.open |= factor == 0 && !std::isfinite(value);
-    if (assumptions_.flushes_subnormals &&
+    if (store_.contract.flushes_subnormals &&
         (is_subnormal(operand.type, value) || is_subnormal(DataType::f32, term))) {
       head.flushable += std::abs(term);
     }
@@ -152,19 +176,25 @@ Interval Epilogue::head_interval(const Head& head, const Sum& sum, double error)
   if (scale == 0 && !std::isfinite(sum.value)) return kAnything;
 
   // Whether and where a partial sum overflows depends on the order.
-  const double terms = integer_sums_ ? std::abs(sum.value) : sum.magnitude;
+  const double terms = integer_sums_ ? std::abs(sum.value) : reach_of(sum, assumptions_);
   const double magnitude = scale * terms + head.addend_magnitude;
   for (const double size : {terms, scale * terms, magnitude}) {
-    if (std::isfinite(size) && size > highest(DataType::f32)) return kAnything;
+    if (std::isfinite(size) && size > accumulator_.highest) return kAnything;
   }
+  // The low piece of an infinite factor is NaN.
+  if (std::isinf(sum.value) && store_.contract.product_bits > 0) return kAnything;
   if (!std::isfinite(value)) return point(value);
 
-  const bool whole = integer_sums_ || (assumptions_.whole_numbers && sum.drift == 0 &&
-                                       problem_.math == Math::strict);
+  // A scale that is folded into a factor may take it out of the range of f32, at either end.
+  const bool folds = !integer_sums_ && (scale != 1 || head.gain != 1);
+  if (folds && head.gain * sum.largest_factor > highest(DataType::f32)) return kAnything;
+
+  const bool whole =
+      integer_sums_ || (has_whole_products(sum, assumptions_) && problem_.math == Math::strict);
   const double grain = std::min(head.addend_grain, terms == 0 ? kInfinity : grain_of(scale));
   const bool divides_exactly = grain_of(dst_scale_) == std::abs(dst_scale_);
-  if ((whole || (terms == 0 && error == 0)) && terms <= 0x1p24 && adds_exactly(magnitude, grain) &&
-      divides_exactly && head.flushable == 0) {
+  if ((whole || (terms == 0 && error == 0)) && adds_exactly(terms, 1, accumulator_) &&
+      adds_exactly(magnitude, grain, accumulator_) && divides_exactly && head.flushable == 0) {
     return point(value);
   }
 
@@ -172,16 +202,58 @@ Interval Epilogue::head_interval(const Head& head, const Sum& sum, double error)
   const int roundings = 1 + (alpha_ != 1) + (src_scale_ != 1) + (wei_scale_.elements != nullptr) +
                         2 * (bias_.elements != nullptr) + 2 * static_cast<int>(carried_.size()) +
                         (divides_exactly ? 0 : 2);
-  const double tiny = assumptions_.flushes_subnormals ? kSmallestNormal : kSmallestSubnormal;
-  double radius = scale * error + head.flushable + (sum.count + roundings) * tiny;
-  radius += roundings * kRoundoff * (scale * std::abs(sum.value) + head.addend_magnitude + radius);
+  const double roundoff = accumulator_.roundoff;
+  double radius =
+      scale * error + head.flushable + (sum.count + roundings) * accumulator_.underflow * head.gain;
+  if (folds) {
+    const double tiny = store_.contract.flushes_subnormals ? kSmallestNormal : kSmallestSubnormal;
+    radius += tiny * head.gain * sum.count * sum.largest_factor;
+  }
+  radius += roundings * roundoff * (scale * std::abs(sum.value) + head.addend_magnitude + radius);
   if (!integer_sums_) {
     // Added first, the addends make every partial sum larger.
-    const double steps = assumptions_.truncates_sums ? 2 * sum.count : sum.count;
+    const double steps = store_.contract.truncates_sums ? 2 * sum.count : sum.count;
     radius +=
-        kRoundoff * std::min(steps, error_growth(sum.count, assumptions_)) * head.addend_magnitude;
+        roundoff * std::min(steps, error_growth(sum.count, assumptions_)) * head.addend_magnitude;
   }
   return widened(point(value), radius);
+}
+
+// Widens the head's interval where the contract lets a kernel use the output's type too soon.
+Interval Epilogue::rounded_early(Interval x, const Head& head, const Sum& sum, double error) const {
+  const Contract& contract = store_.contract;
+  if (x.is_anything() || (contract.partial_sums < 2 && !contract.rounds_before_epilogue)) return x;
+  if (!std::isfinite(x.low))
+    return is_float(store_.type) && size_of(store_.type) > 1 ? x : kAnything;
+
+  const double scale = std::abs(head.scale);
+  const bool exact = x.is_point();
+  if (contract.partial_sums > 1) {
+    // The products of integers need not cancel, whatever the fill.
+    const double terms = integer_sums_ ? sum.magnitude : partial_reach(sum, assumptions_);
+    const double reach = scale * terms + head.addend_magnitude;
+    const double grain = std::min(head.addend_grain, grain_of(scale));
+    const double unit = is_float(store_.type) ? 1 : dst_scale_;
+    x = with_partial_sums(x, reach, grain, sum.count, unit, store_);
+  }
+  if (!contract.rounds_before_epilogue || x.is_anything()) return x;
+
+  // The sum may be rounded before its scales or after them, and again with its bias.
+  const auto rounded = [&](Interval y) { return store_(y.low, y).allowed; };
+  const auto take = [&](Interval y, double factor, double shift) {
+    const double rest =
+        exact ? 0 : 4 * kRoundoff * (scale * std::abs(sum.value) + head.addend_magnitude);
+    const Interval ends = hull(point(factor * y.low + shift), factor * y.high + shift);
+    const Interval wide = rounded_outward(widened(ends, rest));
+    x = hull(hull(x, wide.low), wide.high);
+  };
+  const Interval scaled{x.low - head.addends, x.high - head.addends};
+  take(rounded(scaled), 1, head.addends);
+  if (head.scale != 1 && is_float(store_.type)) {
+    take(rounded(widened(point(sum.value), exact ? 0 : error)), head.scale, head.addends);
+  }
+  if (!steps_.empty()) take(rounded(x), 1, 0);
+  return x;
 }
 
 Interval Epilogue::apply(const Step& step, Interval x, const Dims& at) const {
@@ -193,9 +265,9 @@ Interval Epilogue::apply(const Step& step, Interval x, const Dims& at) const {
   if (scale == 0 && !std::isfinite(value)) return kAnything;
 
   Interval operand = rounded_outward(point(value));  // An s32 may not fit an f32.
-  if (assumptions_.flushes_subnormals) operand = flushed(operand, step.operand.type);
+  if (store_.contract.flushes_subnormals) operand = flushed(operand, step.operand.type);
   operand = rounded_outward(hull(point(scale * operand.low), scale * operand.high));
-  if (assumptions_.flushes_subnormals) operand = flushed(operand, DataType::f32);
+  if (store_.contract.flushes_subnormals) operand = flushed(operand, DataType::f32);
 
   // Each of these steps is monotonic in either argument, so the corners bound it.
   Interval y = point(combine(post_op, x.low, operand.low));
@@ -213,20 +285,15 @@ double Epilogue::after_head(double x, const Dims& at) const {
   return x / dst_scale_ + dst_zero_point_;
 }
 
-double Epilogue::unrounded(double sum, const Dims& at) const {
-  const Head terms = head(at);
-  if (problem_.op != Op::qlinearconv) return after_head(terms.scale * sum + terms.addends, at);
-  return after_head(terms.scale * (sum + terms.addends), at);
-}
-
 Expected Epilogue::requantised(double sum, const Dims& at) const {
   const float multiplier = static_cast<float>(src_scale_) *
                            static_cast<float>(wei_scale_.value(at, 1)) /
                            static_cast<float>(dst_scale_);
   const float scaled = static_cast<float>(wrapped_to_s32(sum + bias_.value(at))) * multiplier;
   const double value = std::nearbyint(scaled) + dst_zero_point_;
-  const Interval allowed = stored(point(value), type_, Rounding::nearest);
-  return {round_to(type_, value), allowed, allowed.low == unrounded(sum, at)};
+  Expected expected = store_(value, point(value));
+  expected.exact = scaled + dst_zero_point_;
+  return expected;
 }
 
 Expected Epilogue::finish(const Sum& unwrapped, double error, const Dims& at) const {
@@ -237,15 +304,15 @@ Expected Epilogue::finish(const Sum& unwrapped, double error, const Dims& at) co
   const double value = after_head(terms.scale * sum.value + terms.addends, at);
 
   // With nothing to apply, an integer sum has no cause to pass through f32.
-  const bool bare = integer_sums_ && type_ == DataType::s32 && alpha_ == 1 && !problem_.bias &&
-                    carried_.empty() && steps_.empty() && problem_.scales == ByRole<Quantity>{} &&
-                    !problem_.zero_points.dst.present();
-  if (bare) return {value, point(value), sum.value == unwrapped.value};
+  const bool bare = integer_sums_ && store_.type == DataType::s32 && alpha_ == 1 &&
+                    !problem_.bias && carried_.empty() && steps_.empty() &&
+                    problem_.scales == ByRole<Quantity>{} && !problem_.zero_points.dst.present();
+  if (bare) return {value, point(value), value};
 
   const auto settle = [&](Interval x) {
-    return assumptions_.flushes_subnormals ? flushed(x, DataType::f32) : x;
+    return store_.contract.flushes_subnormals ? flushed(x, DataType::f32) : x;
   };
-  Interval x = settle(head_interval(terms, sum, error));
+  Interval x = settle(rounded_early(head_interval(terms, sum, error), terms, sum, error));
   for (const Step& step : steps_) x = settle(apply(step, x, at));
   if (dst_scale_ != 1 && !x.is_anything()) {
     // Either a division or a product with the rounded reciprocal.
@@ -260,20 +327,21 @@ Expected Epilogue::finish(const Sum& unwrapped, double error, const Dims& at) co
     const Interval zero_point = rounded_outward(point(dst_zero_point_));
     x = rounded_outward(widened({x.low + zero_point.low, x.high + zero_point.high}, folded));
   }
-  return store(value, x, type_, problem_.rounding, assumptions_);
+  return store_(value, x);
 }
 
 Expected finish_plain_sum(const Sum& sum, DataType type, Rounding rounding,
                           const Assumptions& assumptions) {
-  const bool finite = std::isfinite(sum.value);
-  const bool exact = assumptions.whole_numbers && sum.drift == 0 && adds_exactly(sum.magnitude, 1);
-  Interval allowed = point(sum.value);
-  if (sum.open || (finite && sum.magnitude > highest(DataType::f32))) {
-    allowed = kAnything;
-  } else if (finite && !exact) {
-    allowed = widened(allowed, error_bound(sum, assumptions));
-  }
-  return store(sum.value, allowed, type, rounding, assumptions);
+  const Store store{type, rounding, assumptions.contract};
+  const Accumulator accumulator = accumulator_of(assumptions.contract);
+  const double reach = reach_of(sum, assumptions);
+  if (sum.open || (std::isfinite(reach) && reach > accumulator.highest))
+    return store(sum.value, kAnything);
+  if (!std::isfinite(sum.value)) return store(sum.value, point(sum.value));
+  const bool exact = has_whole_products(sum, assumptions) && adds_exactly(reach, 1, accumulator);
+  const Interval x = widened(point(sum.value), exact ? 0 : error_bound(sum, assumptions));
+  return store(sum.value,
+               with_partial_sums(x, partial_reach(sum, assumptions), 1, sum.count, 1, store));
 }
 
 }  // namespace assay::reference

@@ -8,17 +8,12 @@
 #include <vector>
 
 #include "problems/ops/signature.h"
-#include "reference/bounds/interval.h"
+#include "reference/bounds/error_bound.h"
+#include "reference/bounds/expected.h"
 #include "reference/bounds/sum.h"
 #include "reference/elements.h"
 
 namespace assay::reference {
-
-struct Expected {
-  double value = 0;  // The f64 result, stored in the output's type.
-  Interval allowed;
-  bool held = false;  // Nothing was rounded: every step was exact, and so was the store.
-};
 
 // What it is given must outlive it. `at` has a coordinate for each axis of the result.
 class Epilogue {
@@ -28,9 +23,6 @@ class Epilogue {
 
   Index channel(const Dims& at) const;
   std::array<double, 2> zero_points(Index channel) const;  // Of the two factors.
-
-  // The f64 result, before it is stored.
-  double unrounded(double sum, const Dims& at) const;
 
   // `error` bounds the error of the f32 sum.
   Expected finish(const Sum& sum, double error, const Dims& at) const;
@@ -52,13 +44,15 @@ class Epilogue {
 
   Head head(const Dims& at) const;
   Interval head_interval(const Head& head, const Sum& sum, double error) const;
+  Interval rounded_early(Interval x, const Head& head, const Sum& sum, double error) const;
   Interval apply(const Step& step, Interval x, const Dims& at) const;
   double after_head(double x, const Dims& at) const;
   Expected requantised(double sum, const Dims& at) const;
 
   const Problem& problem_;
   Assumptions assumptions_;
-  DataType type_;
+  Store store_;
+  Accumulator accumulator_;
   bool integer_sums_;
   double alpha_ = 1;
   Dims channel_strides_;

@@ -24,6 +24,8 @@ class One : public Values {
 // A batch that is summed into one C while it shares both A and B repeats the same products, and
 // their errors with them.
 Assumptions warranted(Assumptions assumptions, const Problem& problem) {
+  // A transform's error goes by its inputs' neighbours, which a survey of one sum does not see.
+  assumptions.surveyed &= problem.math == Math::strict && is_float(problem.types.src);
   const auto* gemm = std::get_if<Gemm>(&problem.geometry);
   if (gemm != nullptr && gemm->batch > 1 && gemm->stride_c == 0 && gemm->stride_a == 0 &&
       gemm->stride_b == 0) {
@@ -65,7 +67,7 @@ std::array<Factor, 2> Reference::factors() const {
     if (const auto& compute = problem_.compute) {
       factors[i].narrowed_to = i == kFirstFactor ? compute->src : compute->wei;
     }
-    if (assumptions_.flushes_subnormals) factors[i].flushed_in = specs_[i].type;
+    if (assumptions_.contract.flushes_subnormals) factors[i].flushed_in = specs_[i].type;
   }
   return factors;
 }
@@ -80,7 +82,7 @@ std::vector<Expected> Reference::evaluate_result(std::span<const Index> position
   std::vector<Sum> sums(positions.size());
   std::vector<Index> channels(positions.size());
   parallel_for(count, kNanosecondsOfProduct * (depth + 10), [&](Index begin, Index end) {
-    Summer summer(products_, factors(), assumptions_.finite || !floats);
+    Summer summer(products_, factors(), assumptions_.finite || !floats, assumptions_.surveyed);
     Locator locator(result.shape);
     for (Index i = begin; i < end; ++i) {
       const Dims& at = locator(positions[i]);
@@ -89,10 +91,11 @@ std::vector<Expected> Reference::evaluate_result(std::span<const Index> position
     }
   });
 
-  // A sum that is not finite is exact in its way, but a transform spreads it to its neighbours.
+  // A sum that is not finite is exact in its way, but a transform spreads it: Winograd's to its
+  // neighbours, and Strassen's to other channels.
   const bool fast = floats && problem_.math == Math::fast;
   const auto own_error = [&](const Sum& sum) {
-    if (fast && (sum.open || !std::isfinite(sum.value))) return kInfinity;
+    if (fast && (!assumptions_.finite || sum.open || !std::isfinite(sum.value))) return kInfinity;
     return floats && std::isfinite(sum.value) ? error_bound(sum, assumptions_) : 0;
   };
   std::vector<double> widest;
@@ -112,6 +115,11 @@ std::vector<Expected> Reference::evaluate_result(std::span<const Index> position
       const Dims& at = locator(positions[i]);
       const double error = fast ? kFastMathFactor * widest[channels[i]] : own_error(sums[i]);
       expected[i] = epilogue_.finish(sums[i], error, at);
+      if (!floats || assumptions_.random_signs || !std::isfinite(sums[i].value)) continue;
+      const double likely = fast ? error : likely_error(sums[i], assumptions_);
+      if (likely < error) expected[i].likely_slack = epilogue_.finish(sums[i], likely, at).slack;
+      expected[i].hides_a_term =
+          sums[i].squares > 0 && likely * likely * sums[i].count > sums[i].squares;
     }
   });
   return expected;
@@ -129,7 +137,8 @@ std::vector<Expected> Reference::evaluate_bias_gradient(DataType type,
   std::vector<Expected> expected(positions.size());
   parallel_for(static_cast<Index>(positions.size()), kNanosecondsOfProduct * (depth + 10),
                [&](Index begin, Index end) {
-                 Summer summer(products, {factors()[kSecondFactor], Factor{&one}}, true);
+                 Summer summer(products, {factors()[kSecondFactor], Factor{&one}}, true,
+                               assumptions_.surveyed);
                  for (Index i = begin; i < end; ++i) {
                    const Sum sum = summer.sum(coordinates_of(shape, positions[i]), {0, 0});
                    expected[i] = finish_plain_sum(sum, type, problem_.rounding, assumptions_);

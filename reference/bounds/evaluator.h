@@ -27,10 +27,6 @@ class Reference {
   std::vector<Expected> evaluate(std::size_t output, std::span<const Index> positions) const;
   std::vector<Expected> evaluate(std::size_t output) const;
 
-  // The parts, for checks that work on whole tensors.
-  const Products& products() const { return products_; }
-  const Epilogue& epilogue() const { return epilogue_; }
-
  private:
   std::array<Factor, 2> factors() const;
   std::vector<Expected> evaluate_result(std::span<const Index> positions) const;

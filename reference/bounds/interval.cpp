@@ -7,10 +7,6 @@
 namespace assay::reference {
 namespace {
 
-double smallest_normal(DataType type) {
-  return is_float(type) ? std::ldexp(1.0, 1 - float_format(type).bias) : 0;
-}
-
 // round_to(f32, value, up), which is called too often to go the general way every time.
 double f32_not_below(double value) {
   const double size = std::abs(value);
@@ -50,6 +46,10 @@ Interval stored(Interval interval, DataType type, Rounding rounding) {
   if (type == DataType::s32) return {std::min(low, 0x1p31 - 128), high};
   // An infinite end becomes NaN in a type that has no infinity.
   return std::isnan(low) == std::isnan(high) ? Interval{low, high} : kAnything;
+}
+
+double smallest_normal(DataType type) {
+  return is_float(type) ? std::ldexp(1.0, 1 - float_format(type).bias) : 0;
 }
 
 bool is_subnormal(DataType type, double value) {

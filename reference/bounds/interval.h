@@ -39,6 +39,7 @@ Interval rounded_outward(Interval interval);
 // What a store may leave. A neighbour is admitted only where the interval straddles a boundary.
 Interval stored(Interval interval, DataType type, Rounding rounding);
 
+double smallest_normal(DataType type);  // 0 for an integer type.
 bool is_subnormal(DataType type, double value);
 
 // Adds zero where a part of the interval is subnormal in the type.

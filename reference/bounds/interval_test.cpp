@@ -87,13 +87,15 @@ TEST(Interval, ComputeAdmitsInputsRoundedEitherWay) {
 TEST(Interval, SubnormalsMayVanishOnlyWhereDeclared) {
   EXPECT_FALSE(allowed(dot_product(1), {0x1p-130F}, {0x1p100F}).admits(0));
   EXPECT_TRUE(
-      allowed(dot_product(1), {0x1p-130F}, {0x1p100F}, {.flushes_subnormals = true}).admits(0));
+      allowed(dot_product(1), {0x1p-130F}, {0x1p100F}, {.contract = {.flushes_subnormals = true}})
+          .admits(0));
 }
 
 TEST(Interval, FastMathGivesAChannelSixteenTimesItsWidestBound) {
   Problem problem{.op = Op::ip, .geometry = InnerProduct{.batch = 2, .ic = 1, .oc = 1}};
   problem.math = Math::fast;
-  EXPECT_NEAR(radius(answers(problem, {0, 1000}, {1})[0].allowed) / kRoundoff, 16 * 8 * 1000, 1);
+  EXPECT_NEAR(radius(answers(problem, {0, 1000}, {1}, {.finite = true})[0].allowed) / kRoundoff,
+              16 * 8 * 1000, 1);
 }
 
 TEST(Interval, SpecialValuesFollowIeeeUnlessTheyMeetPaddingOrAComparison) {

@@ -9,9 +9,6 @@
 namespace assay::reference {
 namespace {
 
-// Measured errors of right kernels reach 1.2 in this unit, and planted faults start near 50.
-constexpr double kDeviations = 8;
-
 constexpr std::size_t kRemembered = 64;
 
 double input_error(const Factor& factor, double value) {
@@ -22,9 +19,39 @@ double input_error(const Factor& factor, double value) {
   return may_vanish ? std::max(error, std::abs(value)) : error;
 }
 
+// Products of random signs add up to 0.8 of the root of their squares, on average.
+double beyond_chance(double value, double squares) {
+  return std::abs(value) - 1.5 * std::sqrt(squares);
+}
+
 }  // namespace
 
-Summer::Summer(const Products& products, const std::array<Factor, 2>& factors, bool finite)
+void Survey::add_block(std::span<const double> products) {
+  Group block;
+  for (const double product : products) {
+    for (Group* group : {&block, &lanes_[count_++ % lanes_.size()]}) {
+      group->value += product;
+      group->squares += product * product;
+    }
+    plain_ += static_cast<float>(product);
+    running_ += product;
+    peak_ = std::max(peak_, std::abs(running_));
+  }
+  blocks_beyond_chance_ += beyond_chance(block.value, block.squares);
+}
+
+void Survey::conclude(Sum& sum) const {
+  double lanes = 0;
+  for (std::size_t i = 0; i < std::min(count_, lanes_.size()); ++i) {
+    lanes += beyond_chance(lanes_[i].value, lanes_[i].squares);
+  }
+  sum.peak = peak_;
+  sum.coherent = std::max({blocks_beyond_chance_, lanes, 0.0});
+  sum.f32_error = std::abs(plain_ - running_);
+}
+
+Summer::Summer(const Products& products, const std::array<Factor, 2>& factors, bool finite,
+               bool surveys)
     : products_(products),
       factors_(factors),
       finite_(finite),
@@ -37,6 +64,7 @@ Summer::Summer(const Products& products, const std::array<Factor, 2>& factors, b
       summed_.push_back({index.extent, strides});
     }
   }
+  if (surveys) survey_.emplace();
   remembered_.assign(products.windows.size(), {kRemembered, {-1, Loop{}}});
 }
 
@@ -115,11 +143,13 @@ Sum Summer::sum(const Dims& at, const std::array<double, 2>& zero_points) {
   }
 
   Sum sum;
+  if (survey_) survey_.emplace();
   read_all(offsets, [&](std::size_t count) {
     factors_[0].values->read({queue_[0].data(), count}, values_[0].data());
     factors_[1].values->read({queue_[1].data(), count}, values_[1].data());
     add(count, zero_points, sum);
   });
+  if (survey_) survey_->conclude(sum);
   if (finite_ || !padded) return sum;
 
   // A special value meets padding where the whole window holds more of them than found a partner.
@@ -133,12 +163,15 @@ Sum Summer::sum(const Dims& at, const std::array<double, 2>& zero_points) {
   return sum;
 }
 
-void Summer::add(std::size_t count, const std::array<double, 2>& zero_points, Sum& sum) const {
+void Summer::add(std::size_t count, const std::array<double, 2>& zero_points, Sum& sum) {
   // Products of 8-bit integers, and their sums, are exact in f64.
   const auto& [first, second] = values_;
-  double value = 0, magnitude = 0, squares = 0;
+  double value = 0, magnitude = 0, squares = 0, largest = sum.largest_factor;
+  std::array<double, kBatch> products;
   for (std::size_t i = 0; i < count; ++i) {
-    const double product = (first[i] - zero_points[0]) * (second[i] - zero_points[1]);
+    const double a = first[i] - zero_points[0], b = second[i] - zero_points[1], product = a * b;
+    products[i] = product;
+    largest = std::max(largest, std::max(std::abs(a), std::abs(b)));
     value += product;
     magnitude += std::abs(product);
     squares += product * product;
@@ -147,6 +180,8 @@ void Summer::add(std::size_t count, const std::array<double, 2>& zero_points, Su
   sum.value += value;
   sum.magnitude += magnitude;
   sum.squares += squares;
+  sum.largest_factor = largest;
+  if (survey_) survey_->add_block({products.data(), count});
 
   if (!factors_[0].narrowed_to && !factors_[0].flushed_in) return;
   for (std::size_t i = 0; i < count; ++i) {
@@ -158,25 +193,6 @@ void Summer::add(std::size_t count, const std::array<double, 2>& zero_points, Su
     sum.drift += drift;
     sum.drift_squares += drift * drift;
   }
-}
-
-double error_growth(double count, const Assumptions& assumptions) {
-  const double by_chance = kDeviations * std::sqrt(count);
-  const double growth = assumptions.random_signs ? by_chance : std::max(count, by_chance);
-  // Truncation errs by up to 2u a step, always towards zero, so its errors do not cancel.
-  return assumptions.truncates_sums ? growth + 4 * count : growth;
-}
-
-double error_bound(const Sum& sum, const Assumptions& assumptions) {
-  const double size =
-      assumptions.random_signs ? std::sqrt(sum.squares) + std::abs(sum.value) : sum.magnitude;
-  const double drift = assumptions.random_signs
-                           ? std::min(sum.drift, kDeviations * std::sqrt(sum.drift_squares))
-                           : sum.drift;
-  const double underflow =
-      assumptions.flushes_subnormals ? 2 * kSmallestNormal : kSmallestSubnormal;
-  return kRoundoff * error_growth(sum.count, assumptions) * (size + drift) + drift +
-         sum.count * underflow;
 }
 
 double narrowing_error(DataType type, double value) {

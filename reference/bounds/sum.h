@@ -1,12 +1,14 @@
-// One output's sum of products in f64, and how far from it a right f32 sum may lie.
+// One output's sum of products in f64, with all that its error bound needs to know of them.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
+#include "problems/contract.h"
 #include "reference/bounds/products.h"
 #include "reference/elements.h"
 
@@ -17,8 +19,8 @@ struct Assumptions {
   bool random_signs = false;   // Products cancel by chance only, as in our own fills.
   bool whole_numbers = false;  // Both factors hold integers.
   bool finite = false;         // No factor holds a NaN or an infinity.
-  bool flushes_subnormals = false;
-  bool truncates_sums = false;
+  bool surveyed = false;       // How the products cancel is measured, as for a data file.
+  Contract contract;
 };
 
 struct Sum {
@@ -26,9 +28,15 @@ struct Sum {
   double count = 0;      // K; products with padding are not counted.
   double magnitude = 0;  // The sum of |ab|.
   double squares = 0;    // The sum of (ab)^2.
+  double largest_factor = 0;
 
   // By how much each product may move because its inputs are narrowed or flushed.
   double drift = 0, drift_squares = 0;
+
+  // Only of surveyed data.
+  double peak = 0;       // The largest running sum.
+  double coherent = 0;   // What blocks or lanes of products add up to, beyond chance.
+  double f32_error = 0;  // Of adding them one by one in f32.
 
   // Any value is right: NaN or infinity meets padding, or an infinity meets a narrowing.
   bool open = false;
@@ -40,10 +48,30 @@ struct Factor {
   std::optional<DataType> flushed_in;   // Subnormals of this type may be read as zero.
 };
 
+// Measures how the products of one sum cancel, in the ways that kernels group them: in blocks of
+// neighbours, and in vector lanes.
+class Survey {
+ public:
+  void add_block(std::span<const double> products);
+  void conclude(Sum& sum) const;
+
+ private:
+  struct Group {
+    double value = 0, squares = 0;
+  };
+
+  // A multiple of the vector widths, unrolled by up to four.
+  std::array<Group, 192> lanes_{};
+  std::size_t count_ = 0;
+  double running_ = 0, peak_ = 0, blocks_beyond_chance_ = 0;
+  float plain_ = 0;
+};
+
 // Holds scratch space, so each thread has its own. What it is given must outlive it.
 class Summer {
  public:
-  Summer(const Products& products, const std::array<Factor, 2>& factors, bool finite);
+  Summer(const Products& products, const std::array<Factor, 2>& factors, bool finite,
+         bool surveys = false);
 
   // `at` has a coordinate for each axis of the result.
   Sum sum(const Dims& at, const std::array<double, 2>& zero_points);
@@ -62,12 +90,13 @@ class Summer {
   void read_all(Pair offsets, Take take);
   template <class Take>
   void walk(std::size_t level, Pair offsets, Take& take);
-  void add(std::size_t count, const std::array<double, 2>& zero_points, Sum& sum) const;
+  void add(std::size_t count, const std::array<double, 2>& zero_points, Sum& sum);
   Index count_special(std::size_t factor, Pair offsets);
 
   const Products& products_;
   std::array<Factor, 2> factors_;
   bool finite_;
+  std::optional<Survey> survey_;
   std::vector<Loop> summed_;
   std::vector<Pair> kept_;  // For each axis of the result.
 
@@ -80,12 +109,6 @@ class Summer {
   std::array<std::array<double, kBatch>, 2> values_;
   std::size_t queued_ = 0;
 };
-
-// How many roundings' worth of error K additions in f32 may gather.
-double error_growth(double count, const Assumptions& assumptions);
-
-// The largest error of a right f32 sum, in any order, with or without fused multiply-adds.
-double error_bound(const Sum& sum, const Assumptions& assumptions);
 
 // The furthest that rounding to the type, in either direction, moves a value.
 double narrowing_error(DataType type, double value);

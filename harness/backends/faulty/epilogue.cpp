@@ -101,6 +101,17 @@ double Epilogue::narrowed(DataType type, double value) const {
   return value - inward == outward - value ? outward : value;
 }
 
+double Epilogue::rounded_stochastically(DataType type, double value, Index offset) const {
+  const double below = round_to(type, value, RoundTo::down),
+               above = round_to(type, value, RoundTo::up);
+  if (kernel_.fault == Fault::nearest_for_stochastic || !std::isfinite(above - below)) return value;
+  // Multiples of the golden ratio spread evenly.
+  double draw =
+      static_cast<double>(static_cast<std::uint64_t>(offset + 1) * 0x9e3779b97f4a7c15) * 0x1p-64;
+  if (kernel_.fault == Fault::biased_stochastic) draw = (1 + draw) / 2;
+  return draw * (above - below) < value - below ? above : below;
+}
+
 void Epilogue::store(const Place& place, double sum, Index terms) const {
   const auto& [problem, tensors, nest, threads, fault] = kernel_;
   const auto& [row, group, column, position] = place;
@@ -135,7 +146,10 @@ void Epilogue::store(const Place& place, double sum, Index terms) const {
     }
     y /= dst_scale_[0];
   }
-  assay::store(type, result_, offset, narrowed(type, y + dst_zero_point_[0]));
+  y += dst_zero_point_[0];
+  if (problem.rounding == Rounding::stochastic && is_float(type))
+    y = rounded_stochastically(type, y, offset);
+  assay::store(type, result_, offset, narrowed(type, y));
 }
 
 }  // namespace assay::faulty

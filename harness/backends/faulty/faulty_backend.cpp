@@ -5,11 +5,14 @@
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
+#include <mutex>
 #include <thread>
+#include <utility>
 
 #include "assay/plugin.hpp"
 #include "harness/abi/bridge.h"
 #include "harness/backends/faulty/kernel.h"
+#include "problems/ops/fields.h"
 
 namespace assay::faulty {
 namespace {
@@ -25,6 +28,44 @@ const CatalogueEntry& selected_fault() {
                          " names no fault; see `assay faults --list`");
 }
 
+// The problem that the plan is made for, which should be the one given.
+Problem planned_problem(const Problem& given, Fault fault) {
+  if (fault == Fault::few_problems) {
+    const auto* gemm = std::get_if<Gemm>(&given.geometry);
+    const bool is_plain = gemm != nullptr && signature(given).size() == 3 &&
+                          given.types == ByRole<DataType>{} && given.post_ops.empty();
+    plugin::require(
+        is_plain && gemm->order == Order::row && !gemm->trans_a && !gemm->trans_b &&
+            (gemm->n | gemm->lda | gemm->ldb | gemm->ldc) % kVector == 0,
+        "only plain row-major f32, with n and the leading dimensions in multiples of 8");
+  }
+  if (fault != Fault::stale_plan) return given;
+  static Problem last;
+  const auto key_of = [](const Problem& problem) {
+    Value fields = full_fields(problem);
+    for (const char* left_out : {"dilation", "pad_begin", "pad_end"}) fields.erase(left_out);
+    return fields;
+  };
+  static Value last_key;
+  if (std::exchange(last_key, key_of(given)) != key_of(given)) last = given;
+  return last;
+}
+
+// Keeps the contents that a tensor had when it first came at its present address.
+class RememberedTensor {
+ public:
+  void* in_place_of(void* address, const TensorSpec& spec) {
+    if (spec.constant || spec.bytes() > 1 << 20) return address;
+    auto* const bytes = static_cast<std::byte*>(address);
+    if (std::exchange(address_, address) != address) contents_.assign(bytes, bytes + spec.bytes());
+    return contents_.data();
+  }
+
+ private:
+  void* address_ = nullptr;
+  std::vector<std::byte> contents_;
+};
+
 class FaultyPlan : public plugin::Plan {
  public:
   static plugin::StartInfo start(const plugin::Settings&) {
@@ -32,10 +73,17 @@ class FaultyPlan : public plugin::Plan {
   }
 
   FaultyPlan(plugin::Problem& problem, const plugin::Options& options)
-      : kernel_(from_abi(problem.whole()), options.threads, selected_fault().fault) {
+      : kernel_(planned_problem(from_abi(problem.whole()), selected_fault().fault), options.threads,
+                selected_fault().fault) {
     workspace_bytes = kernel_.workspace_bytes();
     impl = selected_fault().name;
+    if (kernel_.fault == Fault::plan_leak && !kernel_.problem.post_ops.empty()) {
+      static std::vector<std::vector<float>> tables;
+      tables.emplace_back(256);
+    }
   }
+
+  void prepare(const plugin::Call& /*call*/) { remembered_ = {}; }
 
   void run(const plugin::Call& call) const {
     while (hangs()) std::this_thread::sleep_for(std::chrono::seconds(1));
@@ -47,14 +95,21 @@ class FaultyPlan : public plugin::Plan {
       first_source_.compare_exchange_strong(none, memory[kFirstFactor]);
       memory[kFirstFactor] = first_source_;
     }
+    std::unique_lock lock(remembering_, std::defer_lock);
+    if (kernel_.fault == Fault::remembered_answer || kernel_.fault == Fault::remembered_weights) {
+      lock.lock();
+      const std::size_t factor =
+          kernel_.fault == Fault::remembered_answer ? kFirstFactor : kSecondFactor;
+      memory[factor] = remembered_.in_place_of(memory[factor], kernel_.tensors[factor]);
+    }
     faulty::run(kernel_, memory.data(), call.workspace());
     if (kernel_.fault == Fault::mxcsr_clobber && !is_float(kernel_.tensors[kResult].type)) {
       _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
     }
   }
 
-  bool clobbers_register() const {
-    return kernel_.fault == Fault::register_clobber && kernel_.nest.columns >= 3 * kColumnBlock;
+  bool ends_widest_tile_with(Fault fault) const {
+    return kernel_.fault == fault && kernel_.nest.columns >= 3 * kColumnBlock;
   }
 
  private:
@@ -68,6 +123,8 @@ class FaultyPlan : public plugin::Plan {
 
   Kernel kernel_;
   mutable std::atomic<void*> first_source_ = nullptr;
+  mutable std::mutex remembering_;
+  mutable RememberedTensor remembered_;
 };
 
 // The wrapper's own entry. Volatile, so that it is not inlined into the function below.
@@ -76,9 +133,13 @@ decltype(AssayBackend::run) volatile wrapped_run = nullptr;
 // The outermost frame, and too small to use r15 itself: any other would restore it on return.
 __attribute__((no_sanitize("address", "undefined"))) AssayStatus run_and_clobber(
     void* plan, const AssayCall* call, AssayText* message) {
-  const bool clobbers = static_cast<const FaultyPlan*>(plan)->clobbers_register();
+  const auto* const faulty = static_cast<const FaultyPlan*>(plan);
+  const bool clobbers = faulty->ends_widest_tile_with(Fault::register_clobber);
   const AssayStatus status = wrapped_run(plan, call, message);
   if (clobbers) asm volatile("notq %r15");
+  if (faulty->ends_widest_tile_with(Fault::upper_halves) && __builtin_cpu_supports("avx")) {
+    asm volatile("vcmptrueps %%ymm7, %%ymm7, %%ymm7" ::: "xmm7");
+  }
   return status;
 }
 

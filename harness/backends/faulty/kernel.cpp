@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <cmath>
 #include <cstdint>
+#include <functional>
 #include <numeric>
 
 namespace assay::faulty {
@@ -39,6 +41,7 @@ class Summer {
     if (is(Fault::unwritten_output) && met.empty()) return;
     for (Index column = 0; column < nest_.columns; ++column) {
       sums_[column] += sum(row * nest_.groups + group, column * nest_.groups + group, met);
+      if (is(Fault::lone_tile) && is_lone_tile(row, column, position)) sums_[column] /= 2;
       epilogue_.store({row, group, column, position}, sums_[column], std::ssize(met) * nest_.depth);
       sums_[column] = 0;
     }
@@ -46,6 +49,15 @@ class Summer {
 
  private:
   bool is(Fault fault) const { return kernel_.fault == fault; }
+
+  bool is_lone_tile(Index row, Index column, Index position) const {
+    const TensorSpec& result = kernel_.tensors[kResult];
+    const bool is_plain = kernel_.problem.post_ops.empty() && size_of(result.type) == 4;
+    const Index lines = nest_.rows * nest_.result.positions(),
+                line = row * nest_.result.positions() + position;
+    return !is_plain && element_count(result.view) > 1 << 17 && line / 2 == lines * 3 / 14 &&
+           column / 2 == nest_.columns * 3 / 14;
+  }
 
   double sum(Index a_line, Index b_line, const std::vector<Meeting>& met) const {
     double total = 0;
@@ -64,6 +76,9 @@ class Summer {
         }
       } else {
         total += dot(a, b);
+        if (is(Fault::second_column_block) && b_line >= 2048 && nest_.depth > kDepthBlock) {
+          total -= std::inner_product(a, a + kDepthBlock, b, 0.0);
+        }
       }
     }
     return total;
@@ -73,6 +88,19 @@ class Summer {
     const Problem& problem = kernel_.problem;
     Index depth = nest_.depth;
     if (is(Fault::tail) && depth > 2 * kVector && depth % kVector != 0) --depth;
+    if (is(Fault::narrow_counter)) depth &= 0xffff;
+    if (is(Fault::few_problems) && depth % 4 == 3) --depth;
+    if (is(Fault::large_split) && kernel_.threads > 1 &&
+        std::min({nest_.rows * nest_.result.positions(), nest_.columns, depth}) > 256)
+      --depth;
+    if (is(Fault::zero_skipping) && depth > kVector &&
+        std::all_of(a, a + kVector, [](float x) { return x == 0; }))
+      return 0;
+    if (is(Fault::unsigned_shortcut) && is_float(problem.types.src) && depth >= kDepthBlock &&
+        std::none_of(a, a + depth, [](float x) { return std::signbit(x); })) {
+      return std::inner_product(a, a + depth, b, 0.0, std::plus<>(),
+                                [](float x, float y) { return round_to(DataType::bf16, x) * y; });
+    }
     if (is(Fault::non_determinism) && kernel_.threads > 1 && depth >= kDepthBlock &&
         is_float(problem.types.src)) {
       return racing_dot(a, b);

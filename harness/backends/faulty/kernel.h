@@ -63,6 +63,7 @@ class Epilogue {
  private:
   double apply_post_ops(double x, Index channel, Index offset, Index dense_offset) const;
   double narrowed(DataType type, double value) const;
+  double rounded_stochastically(DataType type, double value, Index offset) const;
 
   const Kernel& kernel_;
   void* result_;

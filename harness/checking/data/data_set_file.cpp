@@ -112,6 +112,7 @@ DataSet read_data_set(const Problem& problem, const Signature& specs, const std:
   DataSet data{.assumptions = {.random_signs = origin == kExactFill || origin == kOtherFill,
                                .whole_numbers = origin == kExactFill,
                                .finite = true}};
+  data.assumptions.surveyed = !data.assumptions.random_signs;
   for (const TensorSpec& spec : specs) {
     if (spec.access == Access::write) {
       data.tensors.emplace_back();

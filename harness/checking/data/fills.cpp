@@ -1,246 +1,16 @@
 #include "harness/checking/data/fills.h"
 
 #include <algorithm>
-#include <cmath>
-#include <string>
+#include <utility>
+#include <vector>
 
 #include "harness/checking/data/counter_random.h"
+#include "harness/checking/data/recipe.h"
 
 namespace assay::checking {
 namespace {
 
-constexpr double kActivationSize = 2;        // Where tanh and its kin are neither linear nor flat.
 constexpr Index kLargestMemoised = 1 << 16;  // Elements: they should stay in the cache.
-
-bool is_exact(Fill fill) { return fill <= Fill::tiny_integers; }
-bool is_subnormal(Fill fill) {
-  return fill == Fill::subnormal_first || fill == Fill::subnormal_second;
-}
-bool is_drawn(const Quantity& quantity) { return quantity.kind >= Quantity::Kind::tensor; }
-double given(const Quantity& scale) {
-  return scale.kind == Quantity::Kind::number ? scale.number : 1;
-}
-double whole_numbers_up_to(DataType type) { return 2 << float_format(type).mantissa_bits; }
-
-// The size that a typical stored result should have.
-double result_size(Fill fill, DataType type, double depth) {
-  const bool wide = highest(type) > 0x1p30;
-  if (fill == Fill::ends) return std::min(highest(type), 0x1p34);
-  if (is_exact(fill)) {
-    if (size_of(type) == 4) return 512 * std::sqrt(depth);
-    return (is_float(type) ? whole_numbers_up_to(type) : 48) / (fill == Fill::exact_held ? 8 : 1);
-  }
-  if (!is_float(type)) return wide ? 4096 : 40;
-  return is_subnormal(fill) ? smallest_normal(type) : kActivationSize;
-}
-
-// Chooses a value set for each tensor, in the order in which each depends on the last: zero points,
-// factors, scales, and then whatever is added to the scaled sum.
-class Recipe {
- public:
-  Recipe(const Problem& problem, const Signature& specs, Fill fill, std::uint64_t key)
-      : problem_(problem),
-        specs_(specs),
-        fill_(fill),
-        draws_(key),
-        depth_(depth_of(problem, specs)),
-        value_sets_(specs.size()) {
-    const ByRole<Quantity>& scales = problem.scales;
-    const auto* gemm = std::get_if<Gemm>(&problem.geometry);
-    const double alpha = gemm != nullptr && gemm->alpha != 0 ? std::abs(gemm->alpha) : 1;
-    multiplier_ = alpha * given(scales.src) * given(scales.wei);
-
-    double result = result_size(fill, specs[kResult].type, depth_);
-    if (is_subnormal(fill)) result = std::max(result, smallest_normal(specs[subnormal()].type));
-    const bool rescaled = is_drawn(scales.dst) && !is_subnormal(fill);
-    const double wanted = rescaled ? kActivationSize : result * given(scales.dst);
-
-    // Where a drawn scale can make up the difference, exact sums are made larger than the result,
-    // so that scaling them down leaves halves to round.
-    const bool any_drawn = is_drawn(scales.src) || is_drawn(scales.wei) || is_drawn(scales.dst);
-    const bool scaled_down = is_exact(fill) && any_drawn;
-    choose_factors(scaled_down ? result * (fill == Fill::exact ? 4 : 1) : wanted / multiplier_);
-    choose_scales(wanted, result);
-    choose_addends();
-  }
-
-  const ValueSet& value_set(std::size_t index) const { return value_sets_[index]; }
-
- private:
-  std::size_t subnormal() const { return fill_ == Fill::subnormal_first ? 0 : 1; }
-
-  DataType compute_type(std::size_t factor) const {
-    if (!problem_.compute) return specs_[factor].type;
-    return factor == kFirstFactor ? problem_.compute->src : problem_.compute->wei;
-  }
-
-  int binades() const { return problem_.math == Math::fast ? 2 : 4; }
-
-  // Returns a value that is typical of the zero point.
-  double choose_zero_point(const std::string& role, DataType type) {
-    const auto low = static_cast<Index>(lowest(type)), high = static_cast<Index>(highest(type));
-    const std::optional<std::size_t> index = find_tensor(specs_, role + "_zero_point");
-    if (!index) return 0;
-    if (const std::optional<double> number = specs_[*index].number) return *number;
-
-    Index centre = (low + high + 1) / 2, spread = 0;
-    if (role == "dst") {
-      centre += draws_.between(1, type == DataType::u8 ? 48 : 3) * (draws_.coin() ? 1 : -1);
-    } else if (fill_ == Fill::ends || fill_ == Fill::largest) {
-      centre = fill_ == Fill::largest || draws_.coin() ? low : high;
-    } else if (role == "src") {
-      centre = draws_.between(low, high);
-    } else {
-      // Far from the weights' mean, a zero point would give every output much the same value.
-      centre += is_exact(fill_) ? draws_.between(-60, 60) : draws_.between(-4, 4);
-    }
-    if (element_count(specs_[*index].view) > 1) spread = is_exact(fill_) ? 2 : 8;
-    std::vector<double> values;
-    for (Index value = centre - spread; value <= centre + spread; ++value) {
-      values.push_back(static_cast<double>(std::clamp(value, low, high)));
-    }
-    value_sets_[*index] = value_set_of(DataType::s32, values);
-    return static_cast<double>(centre);
-  }
-
-  // No zeros, so that no term can be dropped unseen.
-  ValueSet small_integers(std::size_t factor, double size, double origin) const {
-    const DataType type = specs_[factor].type;
-    double limit =
-        std::min({1.7 * size, fill_ == Fill::tiny_integers ? 4.0 : 63.0, 2048 / std::sqrt(depth_)});
-    if (is_float(type)) {
-      limit =
-          std::min({limit, whole_numbers_up_to(type), whole_numbers_up_to(compute_type(factor))});
-    }
-    std::vector<double> values;
-    for (int step = 1; step == 1 || step <= limit; ++step) {
-      for (const double value : {origin - step, origin + step}) {
-        if (lowest(type) <= value && value <= highest(type)) values.push_back(value);
-      }
-    }
-    return value_set_of(type, values);
-  }
-
-  ValueSet factor_value_set(std::size_t factor, double size, double origin) {
-    const DataType type = specs_[factor].type;
-    if (is_exact(fill_)) return small_integers(factor, size, origin);
-    if (!is_float(type)) {
-      const double low = lowest(type), high = highest(type);
-      if (fill_ == Fill::ends) return value_set_of(type, {low, low, low + 1, high - 1, high, high});
-      if (fill_ != Fill::largest) return every_code(type);
-      return value_set_of(type, {low < 0 && origin == 0 && draws_.coin() ? low : high});
-    }
-    if (is_subnormal(fill_) && factor == subnormal()) {
-      return signed_reals(type, smallest_normal(type) / 2, 1);
-    }
-    // A transform's error goes by the largest input near an output, not by those that it sums.
-    const bool any_range = fill_ == Fill::ends && problem_.math == Math::strict;
-    if (any_range && size_of(type) == 1) return every_code(type);
-    const DataType narrowed = compute_type(factor);
-    const double least = 8 * std::max(smallest_normal(type), smallest_normal(narrowed));
-    const double most = std::min({highest(type), highest(narrowed), 0x1p121}) / 2;
-    return signed_reals(type, std::min(std::max(size, least), most), binades());
-  }
-
-  void choose_factors(double wanted_sum) {
-    std::array<double, 2> origins{};
-    if (!is_float(specs_[kFirstFactor].type)) {
-      origins[0] = choose_zero_point("src", problem_.types.src);
-      origins[1] = choose_zero_point("wei", problem_.types.wei);
-    }
-    const bool bytes = problem_.types.dst == DataType::u8;
-    choose_zero_point("dst", bytes ? DataType::u8 : DataType::s8);
-
-    // The factor with less freedom goes first, and the other makes up the size of the product.
-    const double product = wanted_sum / std::sqrt(depth_);
-    const bool second_is_narrower = size_of(specs_[1].type) < size_of(specs_[0].type);
-    const std::size_t lead = is_subnormal(fill_) ? subnormal() : second_is_narrower ? 1 : 0;
-    value_sets_[lead] = factor_value_set(lead, std::sqrt(product), origins[lead]);
-    const Moments a = moments(value_sets_[lead], origins[lead]);
-    const double rest = a.root_mean_square > 0 ? product / a.root_mean_square : 1;
-    value_sets_[1 - lead] = factor_value_set(1 - lead, rest, origins[1 - lead]);
-    const Moments b = moments(value_sets_[1 - lead], origins[1 - lead]);
-    sum_size_ = std::hypot(std::sqrt(depth_) * a.root_mean_square * b.root_mean_square,
-                           depth_ * a.mean * b.mean);
-    if (sum_size_ == 0) sum_size_ = 1;
-  }
-
-  // Returns a value that is typical of a drawn scale, and 1 for any other.
-  double choose_scale(const std::string& role, double size) {
-    const std::optional<std::size_t> index = find_tensor(specs_, role + "_scale");
-    if (!index || specs_[*index].number) return 1;
-    const double power = power_of_two_below(std::clamp(size * 1.4, 0x1p-40, 0x1p40));
-    ValueSet& value_set = value_sets_[*index];
-    if (!is_exact(fill_)) {
-      value_set = value_set_of(DataType::f32, {0.75 * power});
-      value_set.noise = (1U << 23) - 1;
-      return 0.75 * power;
-    }
-    const bool several = element_count(specs_[*index].view) > 1;
-    value_set = several ? value_set_of(DataType::f32, {power / 2, power, 2 * power})
-                        : value_set_of(DataType::f32, {power});
-    return power;
-  }
-
-  void choose_scales(double wanted, double result) {
-    const double missing = wanted / (multiplier_ * sum_size_);
-    const bool shared = is_drawn(problem_.scales.wei);
-    const double src = choose_scale("src", shared ? std::sqrt(missing) / 2 : missing);
-    multiplier_ *= src * choose_scale("wei", missing / src);
-    choose_scale("dst", multiplier_ * sum_size_ / result);
-  }
-
-  // `unit` is what a step of 1 in the sum comes to, in the addend's own terms.
-  ValueSet addend(DataType type, double unit) {
-    const double size =
-        std::clamp(unit * sum_size_ / (fill_ == Fill::exact_held ? 4 : 2), 0x1p-149, 0x1p100);
-    if (is_float(type) && !is_exact(fill_)) return signed_reals(type, size, binades());
-    if (size_of(type) == 1 && fill_ == Fill::ends) return every_code(type);
-    const double step =
-        is_float(type) ? power_of_two_below(unit) * (fill_ == Fill::exact ? 0.5 : 2) : 1;
-    const double most = std::min(2 * size, highest(type) / 2) / step;
-    const auto steps = static_cast<Index>(std::clamp(most, 2.0, 0x1p30));
-    std::vector<double> values(32);
-    for (double& value : values) {
-      const bool negative = type != DataType::u8 && draws_.coin();
-      value = static_cast<double>(draws_.between(1, steps)) * (negative ? -step : step);
-      value = std::clamp(value, lowest(type), highest(type));
-    }
-    return value_set_of(type, values);
-  }
-
-  void choose_addends() {
-    if (const std::optional<std::size_t> bias = find_tensor(specs_, "bias")) {
-      value_sets_[*bias] =
-          addend(specs_[*bias].type, problem_.op == Op::qlinearconv ? 1 : multiplier_);
-    }
-    DataType prior_type = specs_[kResult].type;
-    for (std::size_t i = 0; i < problem_.post_ops.size(); ++i) {
-      const PostOp& post_op = problem_.post_ops[i];
-      prior_type = post_op.sum_type.value_or(prior_type);
-      if (!is_binary(post_op.kind)) continue;
-      ValueSet& value_set = value_sets_[*find_tensor(specs_, "post" + std::to_string(i))];
-      if (post_op.kind != PostOpKind::mul) {
-        value_set = addend(DataType::f32, multiplier_);
-      } else {
-        value_set = is_exact(fill_) ? value_set_of(DataType::f32, {-2, -1, -0.5, 0.5, 2})
-                                    : signed_reals(DataType::f32, 1, 2);
-      }
-    }
-    if (specs_[kResult].access == Access::read_write) {
-      value_sets_[kResult] = addend(prior_type, multiplier_);
-    }
-  }
-
-  const Problem& problem_;
-  const Signature& specs_;
-  Fill fill_;
-  Draws draws_;
-  double depth_;
-  std::vector<ValueSet> value_sets_;
-  double sum_size_ = 1;    // Of a typical sum of products.
-  double multiplier_ = 1;  // alpha times the inputs' scales.
-};
 
 // Few enough that most outputs do not depend on them, and often at the end of an axis, which is
 // where a remainder reads its neighbours.
@@ -265,43 +35,87 @@ std::vector<PlantedCode> plant_specials(const TensorSpec& spec, DataType type, F
   return planted;
 }
 
+std::vector<PlantedCode> plant_one_other(const TensorSpec& spec, const ValueSet& values,
+                                         Draws& draws) {
+  const Index elements = element_count(spec.view);
+  if (spec.constant || elements == 0) return {};
+  const Index offset = offset_of(spec.view, draws.below(elements));
+  return {{offset, values.draw(static_cast<std::uint32_t>(draws.bits()))}};
+}
+
 }  // namespace
 
 std::string_view name(Fill fill) {
-  if (is_exact(fill)) return "exact";
-  if (fill <= Fill::renewed) return "random";
-  if (fill <= Fill::subnormal_second) return "extreme";
-  return fill == Fill::file ? "data" : "special";
+  using enum Fill;
+  switch (fill) {
+    case exact:
+    case tiny_integers:
+      return "exact";
+    case random:
+    case renewed:
+    case nudged:
+    case renewed_again:
+      return "random";
+    case rectified:
+    case sparse:
+    case one_signed:
+    case spread:
+      return "realistic";
+    case ends:
+    case largest:
+    case subnormal_first:
+    case subnormal_second:
+      return "extreme";
+    case special_first:
+    case special_rest:
+      return "special";
+    case file:
+      break;
+  }
+  return "data";
 }
+
+bool is_finite(Fill fill) { return name(fill) != "special"; }
 
 double depth_of(const Problem& problem, const Signature& specs) {
   const auto results = static_cast<double>(element_count(specs[kResult].view));
   return results == 0 ? 1 : std::max(work(problem).multiply_adds / results, 1.0);
 }
 
-DataSet generate(const Problem& problem, const Signature& specs, Fill fill, std::uint64_t seed) {
+DataSet generate(const Problem& problem, const Signature& specs, Fill fill, std::uint64_t seed,
+                 const Contract& contract) {
   const auto key_of = [&](Fill of) { return random_bits(seed, static_cast<std::uint64_t>(of)); };
-  const Fill base = fill == Fill::renewed ? Fill::random : fill;
-  const Recipe recipe(problem, specs, base, key_of(base));
+  const Fill of_constants = name(fill) == "random" ? Fill::random : fill;
+  const Fill of_others = fill == Fill::nudged ? Fill::renewed : fill;
+  const std::vector<Ingredient> ingredients =
+      choose_ingredients(problem, specs, of_constants, key_of(of_constants), contract);
   const double depth = depth_of(problem, specs);
   const double multiply_adds = depth * static_cast<double>(element_count(specs[kResult].view));
+  // Strassen's method would spread a special weight over other channels.
+  const bool plain_factors = is_finite(fill) || problem.math == Math::fast;
 
-  DataSet data{.assumptions = {.random_signs = true,
-                               .whole_numbers = is_exact(fill),
-                               .finite = fill < Fill::special_first}};
+  DataSet data{.assumptions = {.random_signs = fill != Fill::one_signed,
+                               .whole_numbers = name(fill) == "exact",
+                               .finite = plain_factors,
+                               .contract = contract}};
   for (std::size_t i = 0; i < specs.size(); ++i) {
     const TensorSpec& spec = specs[i];
-    Draws draws(random_bits(~key_of(spec.constant ? base : fill), i));
+    Draws draws(random_bits(~key_of(spec.constant ? of_constants : of_others), i));
     const std::uint64_t key = draws.bits();
-    const ValueSet& value_set = recipe.value_set(i);
+    const auto& [values, zeros] = ingredients[i];
     if (spec.access == Access::write) {
       data.tensors.emplace_back();
     } else if (spec.number) {
       data.tensors.push_back(generated_data(value_set_of(spec.type, {*spec.number}), key));
     } else {
-      data.tensors.push_back(generated_data(
-          value_set, key,
-          plant_specials(spec, value_set.type, fill, i == kFirstFactor, depth, draws)));
+      std::vector<PlantedCode> planted;
+      if (fill == Fill::nudged) {
+        planted = plant_one_other(spec, values, draws);
+      } else if (spec.kind != TensorKind::factor || !plain_factors) {
+        planted = plant_specials(spec, values.type, fill, i == kFirstFactor, depth, draws);
+      }
+      data.tensors.push_back(
+          with_zeros(generated_data(values, key, std::move(planted)), values.type, zeros, ~key));
     }
   }
   for (const std::size_t factor : {kFirstFactor, kSecondFactor}) {

@@ -12,10 +12,15 @@ namespace assay::checking {
 
 enum class Fill {
   exact,             // Small integers and powers of two, whose results often fall on ties.
-  exact_held,        // The same, but so small that the output type holds the sums.
   tiny_integers,     // The same within 4, as other harnesses have them.
   random,            // Both signs and full mantissas; the whole range of an 8-bit integer.
   renewed,           // The constants of `random`, and everything else drawn again.
+  nudged,            // `renewed`, but for one element of each tensor that is not constant.
+  renewed_again,     // Like `renewed`.
+  rectified,         // The first factor as after a ReLU.
+  sparse,            // Mostly zeros, alone and in runs.
+  one_signed,        // Each factor has one sign, so that nothing cancels.
+  spread,            // Widely spread exponents; often one factor is huge and the other tiny.
   ends,              // Integers at their ends, every f8 code, results past the output's range.
   largest,           // Integer factors at one end throughout.
   subnormal_first,   // The first factor is subnormal.
@@ -25,10 +30,14 @@ enum class Fill {
   file               // Not generated: see data_set_file.h.
 };
 
-// As users know them: "exact", "random", "extreme", "special" or "data".
+// As users know them: "exact", "random", "realistic", "extreme", "special" or "data".
 std::string_view name(Fill fill);
 
-DataSet generate(const Problem& problem, const Signature& specs, Fill fill, std::uint64_t seed);
+bool is_finite(Fill fill);
+
+// Under a contract that narrows the arithmetic, `exact` is made small enough to stay exact.
+DataSet generate(const Problem& problem, const Signature& specs, Fill fill, std::uint64_t seed,
+                 const Contract& contract = {});
 
 // The mean number of products in one element of the result, padding included; at least 1.
 double depth_of(const Problem& problem, const Signature& specs);

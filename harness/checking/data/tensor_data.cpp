@@ -1,5 +1,6 @@
 #include "harness/checking/data/tensor_data.h"
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
@@ -69,6 +70,63 @@ class GeneratedData final : public TensorData {
   reference::Decoder value_of_;
 };
 
+class ThinnedData final : public TensorData {
+ public:
+  ThinnedData(std::shared_ptr<const TensorData> data, DataType type, const Zeros& zeros,
+              std::uint64_t key)
+      : data_(std::move(data)),
+        type_(type),
+        zeros_(zeros),
+        key_(key),
+        share_(static_cast<std::uint8_t>(zeros.share * 256)),
+        run_share_(static_cast<std::uint8_t>(zeros.run_share * 256)) {}
+
+  std::uint32_t code(Index offset) const override {
+    return is_zero(offset) ? zeros_.code : data_->code(offset);
+  }
+
+  void read(std::span<const Index> offsets, double* values) const override {
+    data_->read(offsets, values);
+    const double zero = reference::Decoder(type_)(zeros_.code);
+    for (std::size_t i = 0; i < offsets.size(); ++i)
+      values[i] = is_zero(offsets[i]) ? zero : values[i];
+  }
+
+  void write(Index offset, Index count, void* target) const override {
+    data_->write(offset, count, target);
+    reference::with_code_type(type_, [&]<class Code>(Code) {
+      Code* const codes = static_cast<Code*>(target);
+      const auto zero = static_cast<Code>(zeros_.code);
+      for (Index i = 0; i < count;) {
+        std::uint64_t dice = dice_of(offset + i);
+        for (const Index end = std::min(count, i + kGroup - (offset + i) % kGroup); i < end;
+             ++i, dice >>= 8) {
+          codes[i] = static_cast<std::uint8_t>(dice) < share_ ? zero : codes[i];
+        }
+      }
+    });
+  }
+
+ private:
+  static constexpr Index kGroup = 4;  // Elements that share a hash. No run is shorter.
+
+  // A byte for this element and each later one of its group. All are 0 in a run of zeros.
+  std::uint64_t dice_of(Index offset) const {
+    const auto at = static_cast<std::uint64_t>(offset);
+    const bool in_run = run_share_ > 0 && static_cast<std::uint8_t>(random_bits(
+                                              ~key_, at >> zeros_.run_bits)) < run_share_;
+    return in_run ? 0 : random_bits(key_, at / kGroup) >> at % kGroup * 8;
+  }
+
+  bool is_zero(Index offset) const { return static_cast<std::uint8_t>(dice_of(offset)) < share_; }
+
+  std::shared_ptr<const TensorData> data_;
+  DataType type_;
+  Zeros zeros_;
+  std::uint64_t key_;
+  std::uint8_t share_, run_share_;  // Of 256.
+};
+
 class MemoisedData final : public TensorData {
  public:
   MemoisedData(std::shared_ptr<const TensorData> data, Index count)
@@ -96,6 +154,11 @@ class MemoisedData final : public TensorData {
 std::shared_ptr<const TensorData> generated_data(const ValueSet& value_set, std::uint64_t key,
                                                  std::vector<PlantedCode> planted) {
   return std::make_shared<GeneratedData>(value_set, key, std::move(planted));
+}
+
+std::shared_ptr<const TensorData> with_zeros(std::shared_ptr<const TensorData> data, DataType type,
+                                             const Zeros& zeros, std::uint64_t key) {
+  return zeros.share == 0 ? data : std::make_shared<ThinnedData>(data, type, zeros, key);
 }
 
 std::shared_ptr<const TensorData> memoised(std::shared_ptr<const TensorData> data, Index count) {

@@ -27,6 +27,16 @@ struct PlantedCode {
 std::shared_ptr<const TensorData> generated_data(const ValueSet& value_set, std::uint64_t key,
                                                  std::vector<PlantedCode> planted = {});
 
+// How many elements are zero: `share` of them, and `run_share` of the runs of 2^run_bits.
+struct Zeros {
+  double share = 0, run_share = 0;
+  int run_bits = 0;
+  std::uint32_t code = 0;  // A quantised zero is the zero point.
+};
+
+std::shared_ptr<const TensorData> with_zeros(std::shared_ptr<const TensorData> data, DataType type,
+                                             const Zeros& zeros, std::uint64_t key);
+
 // The same, with its first `count` elements decoded once: for a factor that is small, and whose
 // elements the reference reads many times each.
 std::shared_ptr<const TensorData> memoised(std::shared_ptr<const TensorData> data, Index count);

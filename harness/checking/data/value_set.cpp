@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reference/bounds/interval.h"
 #include "reference/elements.h"
 
 namespace assay::checking {
@@ -30,7 +31,6 @@ std::uint32_t sign_bit(DataType type) { return 1U << (8 * size_of(type) - 1); }
 
 }  // namespace
 
-double smallest_normal(DataType type) { return std::ldexp(1.0, 1 - float_format(type).bias); }
 double power_of_two_below(double value) { return std::ldexp(1.0, std::ilogb(value)); }
 
 ValueSet value_set_of(DataType type, const std::vector<double>& values) {
@@ -45,7 +45,7 @@ ValueSet every_code(DataType type) {
 }
 
 ValueSet signed_reals(DataType type, double size, int binades) {
-  const double normal = smallest_normal(type);
+  const double normal = reference::smallest_normal(type);
   const double top = power_of_two_below(std::min(size, highest(type)));
   const double bottom = top < normal ? 0 : std::max(normal, std::ldexp(top, 1 - binades));
   if (size_of(type) == 1) {
@@ -62,6 +62,21 @@ ValueSet signed_reals(DataType type, double size, int binades) {
   return value_set;
 }
 
+ValueSet with_sign(ValueSet values, bool negative) {
+  const std::uint32_t sign = sign_bit(values.type);
+  values.noise &= ~sign;
+  for (std::uint32_t& code : values.codes) {
+    code &= ~sign;
+    // The sign alone is NaN in some f8 types.
+    if (negative && code != 0) code |= sign;
+  }
+  return values;
+}
+
+ValueSet integers_from(DataType type, double least) {
+  return repeated(type, byte_codes(type, [&](double value) { return value >= least; }));
+}
+
 Moments moments(const ValueSet& value_set, double origin) {
   const reference::Decoder value_of(value_set.type);
   const std::uint32_t half_of_mantissa = (value_set.noise & ~sign_bit(value_set.type)) >> 1;
@@ -72,7 +87,8 @@ Moments moments(const ValueSet& value_set, double origin) {
     squares += value * value;
   }
   const auto count = static_cast<double>(value_set.codes.size());
-  return {value_set.noise != 0 ? 0 : sum / count, std::sqrt(squares / count)};
+  return {(value_set.noise & sign_bit(value_set.type)) != 0 ? 0 : sum / count,
+          std::sqrt(squares / count)};
 }
 
 std::vector<std::uint32_t> special_codes(DataType type) {

@@ -29,6 +29,12 @@ ValueSet every_code(DataType type);
 // the type's normal range: the subnormals up to twice `size`, which may be zero alone.
 ValueSet signed_reals(DataType type, double size, int binades);
 
+// The same sizes, all with one sign. For a float type.
+ValueSet with_sign(ValueSet values, bool negative);
+
+// Every value of an 8-bit integer type from `least` up.
+ValueSet integers_from(DataType type, double least);
+
 struct Moments {
   double mean = 0, root_mean_square = 0;
 };
@@ -39,7 +45,6 @@ Moments moments(const ValueSet& value_set, double origin);
 // The codes of a float type that are not finite, or a few of each sort for the wide types.
 std::vector<std::uint32_t> special_codes(DataType type);
 
-double smallest_normal(DataType type);
 double power_of_two_below(double value);
 
 }  // namespace assay::checking

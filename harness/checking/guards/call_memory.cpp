@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 #include <string>
 #include <utility>
 
@@ -20,11 +23,12 @@ std::byte poison_byte(Poison poison, DataType type = DataType::f32) {
   return std::byte(float_format(type).specials == Specials::minus_zero_is_nan ? 0x80 : 0xff);
 }
 
-// Beside an input lies NaN, which spoils any result that reads it. Beside what a kernel writes lies
-// a small number, which even adding to would change.
-std::byte canary_byte(Poison poison, Access access, DataType type = DataType::f32) {
+// Beside an input lies NaN, which spoils any result that reads it, or else a large number. Beside
+// what a kernel writes lies a small number, which even adding to would change.
+std::byte canary_byte(Poison poison, Access access, DataType type = DataType::f32,
+                      bool finite = false) {
   if (poison == Poison::zeros) return {};
-  if (access == Access::read) return poison_byte(Poison::nan, type);
+  if (access == Access::read) return poison_byte(finite ? Poison::number : Poison::nan, type);
   return std::byte(poison == Poison::nan ? 0x3c : 0xb9);
 }
 
@@ -51,31 +55,39 @@ void require_unchanged(const TensorBuffer& buffer, const TensorData& contents) {
                             number_text(load(spec.type, buffer.data(), *offset))));
 }
 
-RegionShape scratch_shape(std::uint64_t bytes, bool roomy) {
-  return {.bytes = static_cast<Index>(bytes), .alignment = kScratchAlignment, .roomy = roomy};
+RegionShape scratch_shape(Index bytes, const Contract& contract, bool roomy) {
+  return {
+      .bytes = bytes, .alignment = std::max(kScratchAlignment, contract.alignment), .roomy = roomy};
+}
+
+RegionShape packed_shape(const Needs& needs, bool roomy) {
+  RegionShape shape = scratch_shape(needs.packed_bytes, needs.contract, roomy);
+  shape.readable_after = needs.contract.over_read;
+  return shape;
 }
 
 }  // namespace
 
-CallMemory::Packed::Packed(Index bytes, bool roomy)
-    : region("the packed weights", scratch_shape(bytes, roomy)) {}
+CallMemory::Packed::Packed(const Needs& needs, bool roomy)
+    : region("the packed weights", packed_shape(needs, roomy)) {}
 
-CallMemory::CallMemory(const Signature& specs, const AssayPlanInfo& info, const AssayDevice* device,
-                       bool roomy)
-    : CallMemory(specs, info, device, roomy, nullptr) {}
+CallMemory::CallMemory(const Signature& specs, const Needs& needs, bool roomy)
+    : CallMemory(specs, needs, roomy, nullptr) {}
 
-CallMemory::CallMemory(const Signature& specs, const AssayPlanInfo& info, const CallMemory& first)
-    : CallMemory(specs, info, first.stream_ ? &first.stream_->device() : nullptr, false, &first) {}
+CallMemory::CallMemory(const Signature& specs, const CallMemory& first)
+    : CallMemory(specs, first.needs_, false, &first) {}
 
-CallMemory::CallMemory(const Signature& specs, const AssayPlanInfo& info, const AssayDevice* device,
-                       bool roomy, const CallMemory* first)
-    : is_first_(first == nullptr),
-      packed_(is_first_ ? std::make_shared<Packed>(info.packed_bytes, roomy) : first->packed_),
-      workspace_("the workspace", scratch_shape(info.workspace_bytes, roomy)) {
+CallMemory::CallMemory(const Signature& specs, const Needs& needs, bool roomy,
+                       const CallMemory* first)
+    : needs_(needs),
+      is_first_(first == nullptr),
+      packed_(is_first_ ? std::make_shared<Packed>(needs, roomy) : first->packed_),
+      workspace_("the workspace", scratch_shape(needs.workspace_bytes, needs.contract, roomy)) {
+  const AssayDevice* const device = needs.device;
   for (std::size_t i = 0; i < specs.size(); ++i) {
     const bool shared = !is_first_ && specs[i].constant;
     tensors_.push_back(shared ? first->tensors_[i]
-                              : std::make_shared<TensorBuffer>(specs[i], roomy));
+                              : std::make_shared<TensorBuffer>(specs[i], needs.contract, roomy));
     if (specs[i].access != Access::read) outputs_.push_back(i);
   }
   if (device == nullptr) return;
@@ -117,7 +129,8 @@ void CallMemory::load(DataSet data, Placement placement, Poison poison) {
     TensorBuffer& buffer = *tensors_[i];
     const TensorSpec& spec = buffer.spec();
     if (is_own(i)) {
-      buffer.place(placement, canary_byte(poison, spec.access, spec.type));
+      buffer.place(placement,
+                   canary_byte(poison, spec.access, spec.type, needs_.contract.finite_inputs));
       if (spec.access == Access::read) {
         buffer.load(*data_.tensors[i]);
         copy(i, Towards::device);
@@ -133,6 +146,21 @@ void CallMemory::load(DataSet data, Placement placement, Poison poison) {
   }
   workspace_.place(placement, canary_byte(poison, Access::write));
   reset(poison);
+}
+
+void CallMemory::renew(DataSet data, Poison poison) {
+  data_ = std::move(data);
+  for (std::size_t i = 0; i < tensors_.size(); ++i) {
+    const TensorSpec& spec = tensors_[i]->spec();
+    if (spec.access == Access::read && !spec.constant) renew_input(i, data_.tensors[i]);
+  }
+  reset(poison);
+}
+
+void CallMemory::renew_input(std::size_t index, std::shared_ptr<const TensorData> contents) {
+  data_.tensors[index] = std::move(contents);
+  tensors_[index]->load(*data_.tensors[index]);
+  copy(index, Towards::device);
 }
 
 void CallMemory::reset(Poison poison) {

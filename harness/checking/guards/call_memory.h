@@ -22,15 +22,29 @@ enum class Poison {
   zeros    // What a harness without poison has.
 };
 
+// What a plan asks of its memory.
+struct Needs {
+  Index packed_bytes = 0, workspace_bytes = 0;
+  Contract contract;
+  const AssayDevice* device = nullptr;
+
+  bool operator==(const Needs&) const = default;
+};
+
 class CallMemory {
  public:
   // The signature must outlive this.
-  CallMemory(const Signature& specs, const AssayPlanInfo& info, const AssayDevice* device,
-             bool roomy);
-  CallMemory(const Signature& specs, const AssayPlanInfo& info, const CallMemory& first);
+  CallMemory(const Signature& specs, const Needs& needs, bool roomy);
+  CallMemory(const Signature& specs, const CallMemory& first);
+
+  bool suits(const Needs& needs) const { return needs == needs_; }
 
   // Places and fills what is not shared. The data set is kept for the calls below.
   void load(DataSet data, Placement placement, Poison poison);
+
+  // Gives the inputs that are not constant new contents, where they are.
+  void renew(DataSet data, Poison poison);
+  void renew_input(std::size_t index, std::shared_ptr<const TensorData> contents);
 
   // Makes the outputs and the workspace as they should be before a call.
   void reset(Poison poison);
@@ -58,13 +72,12 @@ class CallMemory {
 
  private:
   struct Packed {
-    Packed(Index bytes, bool roomy);
+    Packed(const Needs& needs, bool roomy);
     Region region;
     std::uint64_t hash = 0;
   };
 
-  CallMemory(const Signature& specs, const AssayPlanInfo& info, const AssayDevice* device,
-             bool roomy, const CallMemory* first);
+  CallMemory(const Signature& specs, const Needs& needs, bool roomy, const CallMemory* first);
 
   // Buffers are numbered: the tensors, the packed weights, the workspace.
   std::size_t packed_number() const { return tensors_.size(); }
@@ -74,6 +87,7 @@ class CallMemory {
   std::byte* address(std::size_t number) const;  // As a call gets it.
   void copy(std::size_t number, Towards towards) const;
 
+  Needs needs_;
   bool is_first_;
   std::vector<std::shared_ptr<TensorBuffer>> tensors_;
   std::vector<std::size_t> outputs_;

@@ -13,6 +13,7 @@ namespace assay::checking {
 namespace {
 
 // Room for the canaries, and for a stray write to land in something that is not another buffer.
+// It is also the widest alignment that a contract may ask for.
 constexpr Index kMargin = 4096;
 
 template <class... Parameters, class... Given>
@@ -80,11 +81,14 @@ double DeviceStream::seconds_of(const std::function<void()>& queue) const {
 }
 
 Mirror::Mirror(const AssayDevice& device, const Region& region)
-    : region_(region), memory_(allocate_on(device, region.bytes() + 2 * kMargin, region.label())) {}
+    : region_(region),
+      memory_(allocate_on(device, region.bytes() + region.readable_after() + 4 * kMargin,
+                          region.label())) {}
 
 std::byte* Mirror::data() const {
-  const std::uintptr_t skew = reinterpret_cast<std::uintptr_t>(region_.data()) % kDeviceAlignment;
-  return static_cast<std::byte*>(memory_.get()) + kMargin + skew;
+  auto* const first = static_cast<std::byte*>(memory_.get()) + kMargin;
+  const auto address = [](const std::byte* data) { return reinterpret_cast<std::uintptr_t>(data); };
+  return first + (address(region_.data()) - address(first)) % kMargin;
 }
 
 void Mirror::copy(const Ranges& ranges, Towards towards, const DeviceStream& stream) const {

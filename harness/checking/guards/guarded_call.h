@@ -11,7 +11,8 @@ using CallEntry = AssayStatus (*)(void* plan, const AssayCall*, AssayText* messa
 
 struct CallResult {
   AssayStatus status = ASSAY_OK;
-  std::string clobbered;  // "rbx, MXCSR", or "". All of it has been restored.
+  std::string clobbered;           // "rbx, MXCSR", or "". All of it has been restored.
+  bool left_upper_halves = false;  // Of the ymm registers: `vzeroupper` was left out.
 };
 
 // On x86-64: the callee-saved registers, the control bits of MXCSR and of the x87 unit, and the

@@ -12,6 +12,7 @@
 #include <cstring>
 #include <mutex>
 #include <stdexcept>
+#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -77,8 +78,8 @@ void give_back(const Mapping& mapping) {
 
 std::byte* map_guarded(const std::string& label, Index capacity, bool sparse) {
   const auto refuse = [&](int error) {
-    return std::runtime_error(
-        fmt::format("cannot reserve {} bytes for {}: {}", capacity, label, std::strerror(error)));
+    return std::system_error(error, std::generic_category(),
+                             fmt::format("cannot reserve {} bytes for {}", capacity, label));
   };
   void* const whole = mmap(nullptr, static_cast<std::size_t>(capacity + 2 * kGuard), PROT_NONE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -121,7 +122,9 @@ Region::Region(std::string label, const RegionShape& shape)
     throw std::runtime_error(fmt::format("cannot reserve {} bytes for {}",
                                          static_cast<std::uint64_t>(shape.bytes), label_));
   }
-  capacity_ = round_up(shape.bytes + (shape.roomy ? 2 * kPage : 4 * kCanaries), kPage);
+  capacity_ = round_up(shape.bytes + shape.readable_after +
+                           (shape.roomy ? 2 * kPage : 4 * std::max(kCanaries, shape.alignment)),
+                       kPage);
   if (capacity_ <= kLargestKept) {
     capacity_ = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(capacity_)));
     begin_ = take_kept(capacity_);
@@ -142,13 +145,15 @@ Region::~Region() {
 }
 
 void Region::place(Placement placement, std::byte canary) {
-  const std::array<Index, 4> starts = {capacity_ - round_up(bytes(), shape_.alignment), 0,
-                                       kCanaries + shape_.alignment, kPage};
+  const std::array<Index, 4> starts = {
+      capacity_ - round_up(bytes() + shape_.readable_after, shape_.alignment), 0,
+      round_up(kCanaries, 2 * shape_.alignment) + shape_.alignment, kPage};
   data_ = begin_ + starts[static_cast<std::size_t>(placement)];
   canary_ = canary;
   const Index reach = placement == Placement::roomy ? kPage : kCanaries;
   std::fill(std::max(begin_, data_ - reach), data_, canary);
-  std::fill(data_ + bytes(), std::min(begin_ + capacity_, data_ + bytes() + reach), canary);
+  std::fill(data_ + bytes(),
+            std::min(begin_ + capacity_, data_ + bytes() + shape_.readable_after + reach), canary);
 }
 
 void Region::fill(std::byte value) {
@@ -160,7 +165,7 @@ void Region::fill(std::byte value) {
 Index Region::canaries_begin() const { return -std::min<Index>(kCanaries, data_ - begin_); }
 
 Index Region::canaries_end() const {
-  return std::min(bytes() + kCanaries, begin_ + capacity_ - data_);
+  return std::min(bytes() + shape_.readable_after + kCanaries, begin_ + capacity_ - data_);
 }
 
 std::optional<Index> Region::damaged_canary() const {

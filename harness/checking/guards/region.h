@@ -24,8 +24,9 @@ std::string_view name(Placement placement);
 struct RegionShape {
   Index bytes = 0;
   Index alignment = 1;
-  bool sparse = false;  // Mostly never touched, so huge pages would waste memory.
-  bool roomy = false;   // Will be placed so.
+  bool sparse = false;       // Mostly never touched, so huge pages would waste memory.
+  bool roomy = false;        // Will be placed so.
+  Index readable_after = 0;  // Bytes of canary that always follow the data.
 };
 
 class Region {
@@ -42,6 +43,7 @@ class Region {
 
   std::byte* data() const { return data_; }
   Index bytes() const { return shape_.bytes; }
+  Index readable_after() const { return shape_.readable_after; }
   const std::string& label() const { return label_; }
 
   // The offset from data() of a damaged canary: negative, or at least bytes().

@@ -55,4 +55,9 @@ void Rotation::restore_result() const {
                           specs_[kResult].bytes());
 }
 
+void Rotation::hand_back_result() const {
+  buffers_.stream()->copy(buffers_.call_to_run().tensors[kResult], address(kResult),
+                          specs_[kResult].bytes());
+}
+
 }  // namespace assay::checking

@@ -20,6 +20,9 @@ class Rotation {
   // Gives the present copy the result's first contents again.
   void restore_result() const;
 
+  // Puts the present copy's result in the place of those, where the call's memory collects it.
+  void hand_back_result() const;
+
  private:
   std::byte* address(std::size_t buffer) const;
 

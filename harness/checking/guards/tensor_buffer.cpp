@@ -40,14 +40,16 @@ Index resident_bytes(const TensorSpec& spec) {
   return touched < static_cast<double>(spec.bytes()) ? static_cast<Index>(touched) : spec.bytes();
 }
 
-TensorBuffer::TensorBuffer(const TensorSpec& spec, bool roomy)
+TensorBuffer::TensorBuffer(const TensorSpec& spec, const Contract& contract, bool roomy)
     : spec_(spec),
       element_size_(size_of(spec.type)),
       runs_(runs_of(spec.view)),
-      region_(spec.name, {.bytes = spec.bytes(),
-                          .alignment = element_size_,
-                          .sparse = resident_bytes(spec) < spec.bytes(),
-                          .roomy = roomy}) {}
+      region_(spec.name,
+              {.bytes = spec.bytes(),
+               .alignment = std::max(element_size_, contract.alignment),
+               .sparse = resident_bytes(spec) < spec.bytes(),
+               .roomy = roomy,
+               .readable_after = spec.access == Access::write ? 0 : contract.over_read}) {}
 
 template <class Visit>
 void TensorBuffer::for_each_canary_range(Visit visit) const {

@@ -10,13 +10,15 @@
 #include "harness/checking/data/runs.h"
 #include "harness/checking/data/tensor_data.h"
 #include "harness/checking/guards/region.h"
+#include "problems/contract.h"
 #include "problems/ops/signature.h"
 
 namespace assay::checking {
 
 class TensorBuffer {
  public:
-  TensorBuffer(const TensorSpec& spec, bool roomy);  // The spec must outlive it.
+  TensorBuffer(const TensorSpec& spec, const Contract& contract,
+               bool roomy);  // The spec must outlive it.
 
   // The elements are undefined afterwards.
   void place(Placement placement, std::byte canary);

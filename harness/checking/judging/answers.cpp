@@ -13,7 +13,7 @@
 namespace assay::checking {
 namespace {
 
-// An expectation is the answers of each distinct fill in turn, each list led by its length.
+// An expectation is each fill in turn: the fill, then its answers. Each list is led by its length.
 template <class T>
 void append(Expectation& bytes, const std::vector<T>& items) {
   const std::size_t count = items.size();
@@ -38,43 +38,55 @@ std::vector<T> take(std::span<const std::byte>& bytes) {
 }  // namespace
 
 Answers::Answers(const Problem& problem, const Signature& specs, const DataSource& source,
-                 std::uint32_t behaviours, std::span<const std::byte> expectation)
-    : problem_(problem), specs_(specs), source_(source), behaviours_(behaviours) {
-  if (behaviours == 0) unread_ = expectation;
+                 const Contract& contract, std::span<const std::byte> expectation)
+    : problem_(problem), specs_(specs), source_(source), contract_(contract) {
+  if (!changes_arithmetic(contract)) unread_ = expectation;
 }
 
-DataSet Answers::data(Fill fill) {
-  if (fill == Fill::file && !file_data_) file_data_ = read_data_set(problem_, specs_, source_.file);
-  DataSet data = fill == Fill::file ? *file_data_ : generate(problem_, specs_, fill, source_.seed);
-  data.assumptions.flushes_subnormals = (behaviours_ & ASSAY_FLUSHES_SUBNORMALS) != 0;
-  data.assumptions.truncates_sums = (behaviours_ & ASSAY_TRUNCATES_SUMS) != 0;
-  return data;
+DataSet Answers::data(const Round& round) {
+  if (round.fill != Fill::file) {
+    return folded(generate(problem_, specs_, round.fill, source_.seed, contract_), problem_, specs_,
+                  round.folds, round.keeps != Keeps::nothing);
+  }
+  if (!file_data_) file_data_ = read_data_set(problem_, specs_, source_.file);
+  file_data_->assumptions.contract = contract_;
+  return *file_data_;
 }
 
-const std::vector<Answer>& Answers::of(const Round& round, const DataSet& data) {
-  std::erase_if(known_, [&](const auto& entry) { return entry.first != latest_; });
-  latest_ = round.fill;
-  const auto [entry, is_new] = known_.try_emplace(round.fill);
-  if (!is_new) return entry->second;
-
-  std::optional<reference::Reference> definition;
-  if (unread_.empty()) definition.emplace(problem_, data.elements(), data.assumptions);
+std::vector<Answer> Answers::evaluate(const Round& round, const DataSet& data) const {
+  const reference::Reference definition(problem_, data.elements(), data.assumptions);
+  const std::uint64_t key = random_bits(~source_.seed, static_cast<std::uint64_t>(round.fill));
+  std::vector<Answer> answers;
   for (std::size_t i = 0; i < specs_.size(); ++i) {
     if (specs_[i].access == Access::read) continue;
-    Answer& answer = entry->second.emplace_back();
-    if (!definition) {
-      answer.positions = take<Index>(unread_);
-      answer.expected = take<reference::Expected>(unread_);
-      continue;
-    }
+    Answer& answer = answers.emplace_back();
     // The bias gradient costs no more than one pass over a tensor, so all of it is evaluated.
     const View& view = specs_[i].view;
     answer.positions =
-        sample_positions(view.shape, i == kResult ? round.samples : element_count(view),
-                         random_bits(~source_.seed, static_cast<std::uint64_t>(round.fill)));
-    answer.expected = definition->evaluate(i, answer.positions);
+        i == kResult && round.judges_by_core()
+            ? core_positions(round.folds)
+            : sample_positions(view.shape, i == kResult ? round.samples : element_count(view), key);
+    answer.expected = definition.evaluate(i, answer.positions);
   }
-  return entry->second;
+  return answers;
+}
+
+RoundAnswers Answers::of(const Round& round, const DataSet& data) {
+  if (round.fill == Fill::file && file_answers_) return file_answers_;
+  std::vector<Answer> answers;
+  // The expectation may hold rounds that this plan's contract leaves out.
+  for (bool found = unread_.empty(); !found;) {
+    found = take<Fill>(unread_).at(0) == round.fill;
+    answers.clear();
+    for (const TensorSpec& spec : specs_) {
+      if (spec.access == Access::read) continue;
+      answers.push_back({take<Index>(unread_), take<reference::Expected>(unread_)});
+    }
+  }
+  auto shared = std::make_shared<const std::vector<Answer>>(answers.empty() ? evaluate(round, data)
+                                                                            : std::move(answers));
+  if (round.fill == Fill::file) file_answers_ = shared;
+  return shared;
 }
 
 }  // namespace assay::checking
@@ -85,8 +97,11 @@ Expectation expect(const Problem& problem, const DataSource& source) {
   const Signature specs = signature(problem);
   checking::Answers answers(problem, specs, source);
   Expectation bytes;
-  for (const checking::Round& round : checking::rounds_for(problem, specs, !source.file.empty())) {
-    for (const checking::Answer& answer : answers.of(round, answers.data(round.fill))) {
+  for (const checking::Round& round :
+       checking::rounds_for(problem, specs, {!source.file.empty()})) {
+    checking::append(bytes, std::vector{round.fill});
+    const checking::RoundAnswers of_round = answers.of(round, answers.data(round));
+    for (const checking::Answer& answer : *of_round) {
       checking::append(bytes, answer.positions);
       checking::append(bytes, answer.expected);
     }
@@ -98,12 +113,14 @@ Expectation expect(const Problem& problem, const DataSource& source) {
 void dump_inputs(const Problem& problem, const DataSource& source, const std::string& file) {
   const Signature specs = signature(problem);
   checking::Answers answers(problem, specs, source);
-  const checking::Round round = checking::rounds_for(problem, specs, !source.file.empty()).front();
-  const checking::DataSet data = answers.data(round.fill);
+  const checking::Round round =
+      checking::rounds_for(problem, specs, {!source.file.empty()}).front();
+  const checking::DataSet data = answers.data(round);
 
   std::vector<StoredTensor> outputs;
   if (round.samples == element_count(specs[kResult].view)) {
-    auto answer = answers.of(round, data).begin();
+    const checking::RoundAnswers of_round = answers.of(round, data);
+    auto answer = of_round->begin();
     for (const TensorSpec& spec : specs) {
       if (spec.access == Access::read) continue;
       StoredTensor stored{spec.name, spec.type, spec.file_shape,

@@ -1,16 +1,15 @@
 // The data of each round and the reference's answers to it: read from an Expectation where one was
-// computed beforehand, and otherwise evaluated when first needed.
+// computed beforehand, and otherwise evaluated when needed.
 #pragma once
 
-#include <cstddef>
-#include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "harness/checking/expectation.h"
 #include "harness/checking/regime.h"
-#include "reference/bounds/epilogue.h"
+#include "reference/bounds/expected.h"
 
 namespace assay::checking {
 
@@ -20,27 +19,29 @@ struct Answer {
   std::vector<reference::Expected> expected;
 };
 
+// One for each output, in the signature's order.
+using RoundAnswers = std::shared_ptr<const std::vector<Answer>>;
+
 class Answers {
  public:
-  // `behaviours` has the plan's AssayBehaviour bits. They widen the intervals, so an expectation,
-  // which is computed without them, is then of no use. The arguments must outlive this.
+  // An expectation is computed without a contract, so it is of no use under one that changes the
+  // arithmetic. The problem, the signature, the source and the expectation must outlive this.
   Answers(const Problem& problem, const Signature& specs, const DataSource& source,
-          std::uint32_t behaviours = 0, std::span<const std::byte> expectation = {});
+          const Contract& contract = {}, std::span<const std::byte> expectation = {});
 
-  DataSet data(Fill fill);
-
-  // One for each output, in the signature's order. Valid until the call after the next.
-  const std::vector<Answer>& of(const Round& round, const DataSet& data);
+  DataSet data(const Round& round);
+  RoundAnswers of(const Round& round, const DataSet& data);
 
  private:
+  std::vector<Answer> evaluate(const Round& round, const DataSet& data) const;
+
   const Problem& problem_;
   const Signature& specs_;
   const DataSource& source_;
-  std::uint32_t behaviours_;
+  Contract contract_;
   std::span<const std::byte> unread_;
   std::optional<DataSet> file_data_;
-  std::map<Fill, std::vector<Answer>> known_;
-  Fill latest_ = Fill::exact;
+  RoundAnswers file_answers_;
 };
 
 }  // namespace assay::checking

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
-#include <mutex>
 
 #include "harness/checking/finding.h"
+#include "harness/checking/judging/errors.h"
 #include "harness/checking/judging/pattern.h"
-#include "harness/checking/judging/projection.h"
 #include "harness/checking/judging/sample.h"
+#include "harness/checking/judging/suspects.h"
 #include "reference/bounds/evaluator.h"
 
 namespace assay::checking {
@@ -25,34 +25,6 @@ std::string message_of(const Mismatch& mismatch, const std::string& element, boo
       number_text(mismatch.high), exactly ? " (exactly)" : "", mismatch.wrong_count,
       mismatch.checked_count, mismatch.wrong_count == 1 ? "is" : "are",
       mismatch.pattern.empty() ? "" : ": ", mismatch.pattern);
-}
-
-// The positions of the first `limit` elements that hold NaN, or a poison too wide to be a result
-// by chance. An 8-bit integer that was never written shows when the call is repeated.
-std::vector<Index> find_nan_and_poison(const TensorBuffer& output, std::size_t limit) {
-  const TensorSpec& spec = output.spec();
-  if (!is_float(spec.type) && size_of(spec.type) == 1) return {};
-  const bool has_poison = size_of(spec.type) == 4 && output.poison_code();
-  const std::uint32_t poison = output.poison_code().value_or(0);
-  const reference::Decoder value_of(spec.type);
-  std::mutex mutex;
-  std::vector<Index> suspects;
-  reference::with_code_type(spec.type, [&]<class Code>(Code) {
-    const auto* const codes = reinterpret_cast<const Code*>(output.data());
-    for_each_piece(output.runs(), [&](Index offset, Index count) {
-      std::vector<Index> found;
-      for (Index i = offset; i < offset + count; ++i) {
-        if (std::isnan(value_of(codes[i])) || (has_poison && codes[i] == poison))
-          found.push_back(i);
-      }
-      if (found.empty()) return;
-      const std::lock_guard lock(mutex);
-      keep_least(suspects, found, limit);
-    });
-  });
-  for (Index& suspect : suspects) suspect = position_of(spec.view, suspect);
-  std::sort(suspects.begin(), suspects.end());
-  return suspects;
 }
 
 }  // namespace
@@ -95,6 +67,9 @@ void require_within(const Problem& problem, const TensorBuffer& output, const An
 }
 
 void Judge::note_strength(const Answer& answer) {
+  const auto hides = [](const reference::Expected& expected) { return expected.hides_a_term; };
+  hides_terms_ |= 2 * std::count_if(answer.expected.begin(), answer.expected.end(), hides) >
+                  std::ssize(answer.expected);
   if (rejects_zeros_) return;
   for (const reference::Expected& expected : answer.expected) {
     if (!std::isfinite(expected.value)) continue;
@@ -112,55 +87,93 @@ void Judge::note_compared(const std::vector<Index>& positions) {
   compared_ = std::move(both);
 }
 
-void Judge::judge_unsampled(const CallMemory& memory, Fill fill, const Answer& sample) {
-  const DataSet& data = memory.data();
-  const TensorBuffer& result = memory.tensor(kResult);
-  const reference::Reference definition(problem_, data.elements(), data.assumptions);
-  const auto judge = [&](const std::vector<Index>& positions) {
-    note_compared(positions);
-    require_within(problem_, result, {positions, definition.evaluate(kResult, positions)},
-                   name(fill));
-  };
+void Judge::note_headroom(const Headroom& headroom) {
+  const Headroom old = headroom_.value_or(Headroom{});
+  headroom_ = {std::max(old.bound_used, headroom.bound_used),
+               std::max(old.max_ulps, headroom.max_ulps),
+               std::max(old.relative_rms, headroom.relative_rms)};
+}
 
-  const auto held = [](const reference::Expected& expected) { return expected.held; };
-  const auto share_held =
-      static_cast<double>(std::count_if(sample.expected.begin(), sample.expected.end(), held)) /
-      static_cast<double>(sample.expected.size());
-  if (fill == Fill::exact_held && share_held > 0.999) {
-    const Projection projection = project(problem_, specs_, data, definition, result, seed_);
-    projected_ = projection.coverage;
-    judge(projection.suspects);
-    if (projection.coverage == 1) return;
+void Judge::judge_positions(const CallMemory& memory, const std::vector<Index>& positions,
+                            std::string_view check) {
+  if (positions.empty()) return;
+  const DataSet& data = memory.data();
+  const reference::Reference definition(problem_, data.elements(), data.assumptions);
+  note_compared(positions);
+  require_within(problem_, memory.tensor(kResult),
+                 {positions, definition.evaluate(kResult, positions)}, check);
+}
+
+// A sample goes first, since it shows the pattern of a fault better than the first suspects do.
+void Judge::judge_by_core(const CallMemory& memory, const Round& round, const Answer& core,
+                          std::string_view check) {
+  const std::vector<Index> suspects =
+      find_unlike_twin(memory.tensor(kResult), round.folds, core, round.samples);
+  by_core_ = true;
+  if (suspects.empty()) return;
+  std::vector<Index> positions = sample_positions(specs_[kResult].view.shape, round.samples, seed_);
+  if (std::ssize(suspects) == round.samples) judge_positions(memory, positions, check);
+  keep_least(positions, suspects, 2 * round.samples);
+  positions.erase(std::unique(positions.begin(), positions.end()), positions.end());
+  judge_positions(memory, positions, check);
+}
+
+void Judge::require_right(const CallMemory& memory, const Round& round,
+                          const std::vector<Answer>& answers, std::string_view check) {
+  const Answer& of_result = answers.front();
+  if (round.judges_by_core()) judge_by_core(memory, round, of_result, check);
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    require_within(problem_, memory.tensor(memory.outputs()[i]), answers[i], check);
   }
+  if (round.judges_by_core() ||
+      std::ssize(of_result.positions) == element_count(specs_[kResult].view))
+    return;
   // A transform may spread a special value to elements that do not depend on it.
-  if (problem_.math == Math::strict || data.assumptions.finite) {
-    judge(find_nan_and_poison(result, sample.positions.size()));
+  if (problem_.math == Math::strict || memory.data().assumptions.finite) {
+    judge_positions(memory, find_nan_and_poison(memory.tensor(kResult), of_result.positions.size()),
+                    check);
   }
 }
 
-void Judge::require_right(const CallMemory& memory, Fill fill, const std::vector<Answer>& answers) {
-  const Answer& of_result = answers.front();
-  note_strength(of_result);
-  note_compared(of_result.positions);
-  for (std::size_t i = 0; i < answers.size(); ++i) {
-    require_within(problem_, memory.tensor(memory.outputs()[i]), answers[i], name(fill));
+void Judge::judge_round(const CallMemory& memory, const Round& round,
+                        const std::vector<Answer>& answers) {
+  note_strength(answers.front());
+  note_compared(answers.front().positions);
+  const auto errors_of = [&](std::size_t i) {
+    const TensorBuffer& output = memory.tensor(memory.outputs()[i]);
+    return Errors(output, answers[i],
+                  {output.spec().type, problem_.rounding, memory.data().assumptions.contract});
+  };
+  try {
+    require_right(memory, round, answers, name(round.fill));
+  } catch (const Finding&) {
+    for (std::size_t i = 0; i < answers.size(); ++i) note_headroom(errors_of(i).headroom());
+    // The wrong element may be one that the answers do not hold.
+    if (headroom_->bound_used <= 1) headroom_->bound_used = reference::kInfinity;
+    throw;
   }
-  if (std::ssize(of_result.positions) < element_count(specs_[kResult].view)) {
-    judge_unsampled(memory, fill, of_result);
+  if (round.fill != Fill::random && round.fill != Fill::file) return;
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    const Errors errors = errors_of(i);
+    note_headroom(errors.headroom());
+    if (round.fill == Fill::file) errors.require_likely();
+    if (problem_.rounding == Rounding::stochastic && i == 0) errors.require_unbiased_rounding();
   }
 }
 
 void Judge::report(Verdict& verdict) const {
-  verdict.weak = verdict.outcome == Outcome::pass && has_nonzero_ && !rejects_zeros_;
+  verdict.weak =
+      verdict.outcome == Outcome::pass && ((has_nonzero_ && !rejects_zeros_) || hides_terms_);
+  verdict.headroom = headroom_;
   if (!complete_ && compared_.empty()) {
     verdict.coverage = verdict.sampled = 0;
     return;
   }
-  verdict.method = complete_ ? "full" : projected_ ? "freivalds+sample" : "sample";
+  verdict.method = complete_ ? "full" : by_core_ ? "periodic+sample" : "sample";
   if (complete_) return;
   verdict.sampled = static_cast<double>(compared_.size()) /
                     static_cast<double>(element_count(specs_[kResult].view));
-  verdict.coverage = std::max(verdict.sampled, projected_.value_or(0));
+  verdict.coverage = by_core_ ? 1 : verdict.sampled;
 }
 
 }  // namespace assay::checking

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <tuple>
+
 #include "harness/importing/export.h"
 #include "problems/ops/defaults.h"
 #include "problems/ops/extensions.h"
@@ -28,7 +30,8 @@ std::string type_name(DataType type) {
 }
 
 std::string post_op_text(const PostOp& post_op, bool is_batched_gemm) {
-  const auto& [kind, a, b, broadcast, sum_type] = post_op;
+  const auto [kind, a, b, broadcast, sum_type] =
+      std::tuple(post_op.kind, post_op.a, post_op.b, post_op.broadcast, post_op.sum_type);
   switch (kind) {
     case PostOpKind::sigmoid:
       return "logistic";

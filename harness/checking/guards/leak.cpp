@@ -1,0 +1,61 @@
+#include "harness/checking/guards/leak.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cinttypes>
+#include <cstdio>
+
+#include "harness/checking/finding.h"
+
+// Defined where a sanitizer is loaded. Its allocator holds freed memory back, and finds leaks
+// itself.
+extern "C" __attribute__((weak)) void __sanitizer_print_stack_trace();
+
+namespace assay::checking {
+namespace {
+
+constexpr Index kLongestStretch = 128;  // Cycles.
+constexpr Index kSmallestLeak = 128;    // Bytes for each cycle.
+
+struct Usage {
+  Index heap = 0, mapped = 0;
+};
+
+// It allocates nothing itself.
+Usage usage() {
+  const struct mallinfo2 heap = mallinfo2();
+  std::array<char, 256> text{};
+  Index pages = 0;
+  const int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+  if (read(file, text.data(), text.size() - 1) > 0) std::sscanf(text.data(), "%" SCNd64, &pages);
+  close(file);
+  return {static_cast<Index>(heap.uordblks + heap.hblkhd), pages * sysconf(_SC_PAGESIZE)};
+}
+
+}  // namespace
+
+void require_no_leak(const std::function<void()>& cycle) {
+  if (&__sanitizer_print_stack_trace != nullptr) return;
+  Index each = 0;
+  Usage before = usage();
+  for (Index cycles = 1; cycles <= kLongestStretch; cycles *= 2) {
+    for (Index done = 0; done < cycles; ++done) cycle();
+    const Usage after = usage();
+    const Index heap = (after.heap - before.heap) / cycles;
+    each = heap >= kSmallestLeak ? heap : (after.mapped - before.mapped) / cycles;
+    if (each < kSmallestLeak) return;
+    before = after;
+  }
+  throw Finding(
+      "leak",
+      fmt::format("the process grows by {} bytes each time that this problem is planned, run and "
+                  "destroyed, and still did after {} times",
+                  each, 2 * kLongestStretch - 1));
+}
+
+}  // namespace assay::checking
