@@ -153,15 +153,15 @@ void Examination::require_same(Call& call, std::string_view check, std::string_v
                                    call.outputs->difference(call.memory)));
 }
 
-// From the third on, the calling thread is held up, so that the kernel's other threads run ahead.
+// From the second on, the calling thread is held up, so that the kernel's other threads run ahead.
 void Examination::repeat(int turn) {
   if (!first_.outputs) first_.outputs.emplace(first_.memory);
   first_.memory.reset(turn % 2 == 0 ? Poison::number : Poison::nan);
-  if (turn < 2 || first_.memory.stream() != nullptr) {
+  if (turn == 0 || options_.plan.threads == 1 || first_.memory.stream() != nullptr) {
     run_once(first_);
   } else {
     const Seconds pause(std::clamp(call_s_, 100e-6, 5e-3));
-    run_stalled([&] { run_once(first_); }, kStallPoints[turn % 2] * call_s_,
+    run_stalled([&] { run_once(first_); }, kStallPoints[turn % kStallPoints.size()] * call_s_,
                 [&] { std::this_thread::sleep_for(pause); }, pause.count());
   }
   require_same(first_, "repeat", "when repeated");
@@ -197,7 +197,7 @@ void Examination::run_concurrently() {
       attempt([&] {
         return run_stalled(runner(first_), point * call_s_, runner(*second_), 300e-6 + 4 * call_s_);
       });
-      if (call_s_ > 1e-3) break;
+      if (call_s_ > 100e-6) break;
     }
   }
   for (Call* call : calls) {

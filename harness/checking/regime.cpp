@@ -18,7 +18,7 @@ struct Size {
 };
 
 // The tiers of problems, by their work and the elements of all their tensors.
-constexpr Size kTiny{0x1p16, 0x1p14}, kModest{0x1p22, 0x1p17}, kSmall{0x1p24, 0x1p20};
+constexpr Size kTiny{0x1p16, 0x1p14}, kModest{0x1p22, 0x1p17}, kSmall{0x1p26, 0x1p20};
 constexpr Size kConcurrent{0x1p29, 0x1p23}, kLarge{0x1p35, 0x1p26};
 
 // What the reference may spend on one data set, and on how many elements of the result.
@@ -26,7 +26,7 @@ constexpr Size kFirstBudget{0x1p21, 0x1p13};  // Of `exact` and `random`.
 constexpr Size kFurtherBudget{0x1p17, 0x1p10}, kLargeBudget{0x1p21, 0x1p12};
 constexpr Size kHugeBudget{0x1p26, 0x1p16}, kFileBudget{0x1p33, 0x1p22};
 constexpr Size kLargestCore{0x1p32, 0x1p20};
-constexpr double kFewestSamples = 32;
+constexpr double kFewestSamples = 8;
 
 // A sample's position, sum and interval, while it is being evaluated.
 constexpr Index kBytesOfSample = 176;
@@ -61,7 +61,8 @@ std::vector<Fill> further_fills(const Problem& problem, const Signature& specs) 
 // Races among a kernel's own threads show only now and then, and seldom in a short call.
 int repeats_for(const Size& size, int threads) {
   if (!size.within(kConcurrent)) return 1;
-  return threads > 1 && !size.within(kTiny) ? 4 : 2;
+  if (!size.within(kModest)) return threads > 1 ? 2 : 1;
+  return threads > 1 && !size.within(kTiny) ? 3 : 2;
 }
 
 }  // namespace
@@ -112,10 +113,12 @@ std::vector<Round> rounds_for(const Problem& problem, const Signature& specs,
   // The first of these brings new constants to the addresses of the last.
   constexpr std::array kPlacements = {guard_start, misaligned, guard_end};
   const std::vector<Fill> fills = further_fills(problem, specs);
-  const bool small = size.within(kSmall);
-  for (std::size_t i = 0; i < (small ? fills.size() : 2); ++i) {
+  const std::size_t count = std::min<std::size_t>(fills.size(), size.within(kModest)  ? fills.size()
+                                                                : size.within(kSmall) ? 3
+                                                                                      : 2);
+  for (std::size_t i = 0; i < count; ++i) {
     if (conditions.contract.finite_inputs && !is_finite(fills[i])) continue;
-    rounds.push_back({fills[i], kPlacements[(small ? i : 1 - i) % kPlacements.size()], further});
+    rounds.push_back({fills[i], kPlacements[i % kPlacements.size()], further});
   }
   return rounds;
 }

@@ -81,11 +81,12 @@ void RunOutput::print_verdicts(const RunSummary& summary) {
 int RunOutput::finish(const RunSummary& summary) {
   const Counts& counts = summary.tally.total();
   if (counts.weak > 0) {
-    print(fmt::format("Weak passes, where an output of zeros would have passed too: {}.\n",
+    print(fmt::format("Weak passes, where zeros or a missing term would have passed too: {}.\n",
                       counts.weak));
   }
   if (counts.sampled > 0) {
-    print(fmt::format("Large cases, compared by projection or by sample: {}.\n", counts.sampled));
+    print(
+        fmt::format("Large cases, compared on periodic data or by sample: {}.\n", counts.sampled));
   }
   if (summary.notices > 0) print(fmt::format("Notices, printed above: {}.\n", summary.notices));
 

@@ -98,12 +98,21 @@ std::byte* map_guarded(const std::string& label, Index capacity, bool sparse) {
 }
 
 std::uint64_t hash_block(const std::byte* data, Index bytes) {
-  std::uint64_t hash = 0, word = 0;
-  for (; bytes >= 8; data += 8, bytes -= 8) {
-    std::memcpy(&word, data, 8);
-    hash = std::rotl((hash ^ word) * 0x9e3779b97f4a7c15, 29);
+  const auto mixed = [&data](std::uint64_t hash) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, std::exchange(data, data + 8), 8);
+    return std::rotl((hash ^ word) * 0x9e3779b97f4a7c15, 29);
+  };
+  // Four chains, so that no multiply waits for the last.
+  std::uint64_t hash = 0, second = 1, third = 2, fourth = 3, word = 0;
+  for (; bytes >= 32; bytes -= 32) {
+    hash = mixed(hash);
+    second = mixed(second);
+    third = mixed(third);
+    fourth = mixed(fourth);
   }
-  word = 0;
+  hash = random_bits(random_bits(hash, second), random_bits(third, fourth));
+  for (; bytes >= 8; bytes -= 8) hash = mixed(hash);
   std::memcpy(&word, data, static_cast<std::size_t>(bytes));
   return random_bits(hash, word);
 }

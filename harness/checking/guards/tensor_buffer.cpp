@@ -70,9 +70,12 @@ void TensorBuffer::place(Placement placement, std::byte canary) {
 
 void TensorBuffer::load(const TensorData& contents) {
   poison_code_.reset();
+  std::atomic<std::uint64_t> total = 0;
   for_each_piece(runs_, [&](Index offset, Index count) {
     contents.write(offset, count, data() + offset * element_size_);
+    if (spec_.access == Access::read) total += hash_of_piece(offset, count);
   });
+  loaded_hash_ = total;
 }
 
 void TensorBuffer::poison(std::byte value) {
@@ -93,6 +96,8 @@ std::optional<Index> TensorBuffer::damaged_canary() const {
   if (runs_.count() < 2 || may_overlap(spec_.view)) return std::nullopt;
   Least first;
   for_each_canary_range([&](std::byte* begin, std::byte* end) {
+    if (begin == end || (*begin == canary_ && std::memcmp(begin, begin + 1, end - begin - 1) == 0))
+      return;
     const std::byte* found = std::find_if(begin, end, [&](std::byte b) { return b != canary_; });
     if (found != end) first.offer(found - data());
   });
@@ -100,6 +105,7 @@ std::optional<Index> TensorBuffer::damaged_canary() const {
 }
 
 std::optional<Index> TensorBuffer::first_change(const TensorData& contents) const {
+  if (hash() == loaded_hash_) return std::nullopt;
   Least first;
   for_each_piece(runs_, [&](Index offset, Index count) {
     std::array<std::uint32_t, kPieceLength> scratch;
@@ -125,12 +131,13 @@ std::vector<std::pair<Index, Index>> TensorBuffer::ranges_in_use() const {
   return ranges;
 }
 
+std::uint64_t TensorBuffer::hash_of_piece(Index offset, Index count) const {
+  return random_bits(hash_bytes(data() + offset * element_size_, count * element_size_), offset);
+}
+
 std::uint64_t TensorBuffer::hash() const {
   std::atomic<std::uint64_t> total = 0;
-  for_each_piece(runs_, [&](Index offset, Index count) {
-    total +=
-        random_bits(hash_bytes(data() + offset * element_size_, count * element_size_), offset);
-  });
+  for_each_piece(runs_, [&](Index offset, Index count) { total += hash_of_piece(offset, count); });
   return total;
 }
 

@@ -36,7 +36,7 @@ class TensorBuffer {
   // In bytes from data(): before the tensor, in a gap, or past its end.
   std::optional<Index> damaged_canary() const;
 
-  // The lowest offset of an element that differs from `contents`.
+  // The lowest offset of an element that differs from `contents`, which were loaded last.
   std::optional<Index> first_change(const TensorData& contents) const;
 
   std::uint64_t hash() const;
@@ -49,6 +49,7 @@ class TensorBuffer {
  private:
   template <class Visit>
   void for_each_canary_range(Visit visit) const;
+  std::uint64_t hash_of_piece(Index offset, Index count) const;
 
   const TensorSpec& spec_;
   Index element_size_;
@@ -56,6 +57,7 @@ class TensorBuffer {
   Region region_;
   std::byte canary_{};
   std::optional<std::uint32_t> poison_code_;
+  std::uint64_t loaded_hash_ = 0;  // Of an input.
 };
 
 // The bytes of memory that a buffer for the tensor makes resident.
