@@ -14,7 +14,7 @@ _assay() {
   else
     case ${COMP_WORDS[COMP_CWORD - 1]} in
       --from) choices='auto benchdnn-conv benchdnn-deconv benchdnn-ip benchdnn-matmul
-                       onednn-verbose miopen rocblas ck onnx' ;;
+                       onednn-verbose miopen rocblas ck cutlass onnx' ;;
       --to) choices='benchdnn miopen' ;;
       --format) choices='html md junit csv' ;;
       --op) choices='conv deconv ip gemm qlinearconv' ;;

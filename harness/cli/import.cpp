@@ -19,7 +19,7 @@ namespace {
 struct ImportOptions {
   std::vector<std::string> inputs;
   importing::Format format = importing::Format::automatic;
-  importing::SymbolSizes sizes;
+  importing::ModelOptions model;
   std::string out;
   bool strict = false;
 };
@@ -43,21 +43,25 @@ void add_size(importing::SymbolSizes& sizes, const std::string& text) {
       parse_integer_option("--dim", text.substr(equals + 1), 0, importing::kSizeLimit);
 }
 
+void refuse_to_replace(const std::string& input, const ImportOptions& options) {
+  std::error_code error;
+  if (!std::filesystem::equivalent(input, options.out, error)) return;
+  throw InputError({options.out}, "this is one of the inputs; give -o another name");
+}
+
 void check_usage(const ImportOptions& options) {
   if (options.inputs.empty())
     throw InputError({"usage"}, "name a file to import, or - for standard input");
-  for (const std::string& input : options.inputs) {
-    std::error_code error;
-    if (!std::filesystem::equivalent(input, options.out, error)) continue;
-    throw InputError({options.out}, "this is one of the inputs; give -o another name");
-  }
+  for (const std::string& input : options.inputs) refuse_to_replace(input, options);
 }
 
 int run_import(const ImportOptions& options) {
   check_usage(options);
   importing::Collection collection;
   const auto empty =
-      importing::import_files(options.inputs, options.format, options.sizes, collection);
+      importing::import_files(options.inputs, options.format, options.model, collection);
+
+  for (const std::string& input : collection.files) refuse_to_replace(input, options);
 
   const auto& problems = collection.problems();
   if (problems.empty() && collection.skips().empty()) {
@@ -97,19 +101,22 @@ int run_import(const ImportOptions& options) {
 Command import_command() {
   using Text = const std::string&;
   const auto options = std::make_shared<ImportOptions>();
-  return {"import",
-          "Make a suite of other tools' batch files, logs and models",
-          {{"FILE", "FILE", "Files to read; - is standard input. For ONNX, also test folders",
-            [options](Text text) { options->inputs.push_back(text); }, true},
-           {"--from", "FORMAT", joined(importing::format_names()) + " (default: auto)",
-            [options](Text text) { options->format = parse_format(text); }},
-           {"-o,--out", "SUITE", "The suite to write (default: standard output)",
-            [options](Text text) { options->out = text; }},
-           {"--dim", "NAME=N", "A symbolic size of an ONNX model",
-            [options](Text text) { add_size(options->sizes, text); }, true},
-           {"--strict", "", "Fail, and write nothing, if any problem is skipped",
-            [options](Text) { options->strict = true; }}},
-          [options] { return run_import(*options); }};
+  return {
+      "import",
+      "Make a suite of other tools' batch files, logs and models",
+      {{"FILE", "FILE", "Files to read; - is standard input. For ONNX, also test folders",
+        [options](Text text) { options->inputs.push_back(text); }, true},
+       {"--from", "FORMAT", joined(importing::format_names()) + " (default: auto)",
+        [options](Text text) { options->format = parse_format(text); }},
+       {"-o,--out", "SUITE", "The suite to write (default: standard output)",
+        [options](Text text) { options->out = text; }},
+       {"--dim", "NAME=N", "A symbolic size of an ONNX model",
+        [options](Text text) { add_size(options->model.sizes, text); }, true},
+       {"--fuse", "", "Make the element-wise nodes after an ONNX operator its bias and post-ops",
+        [options](Text) { options->model.fuse = true; }},
+       {"--strict", "", "Fail, and write nothing, if any problem is skipped",
+        [options](Text) { options->strict = true; }}},
+      [options] { return run_import(*options); }};
 }
 
 }  // namespace assay

@@ -2,12 +2,13 @@
 set(onnx $<IF:$<TARGET_EXISTS:ONNX::onnx>,ONNX::onnx,onnx>)
 
 assay_library(importing
-  SOURCES collection.cpp draft.cpp import.cpp matrix_product.cpp onednn/attributes.cpp
+  SOURCES collection.cpp cutlass.cpp draft.cpp import.cpp matrix_product.cpp onednn/attributes.cpp
           onednn/benchdnn.cpp onednn/benchdnn_export.cpp onednn/benchdnn_options.cpp
-          onednn/descriptor.cpp onednn/primitive.cpp onednn/verbose.cpp onnx/graph.cpp onnx/onnx.cpp
-          onnx/operators.cpp onnx/shapes.cpp rocm/ck.cpp rocm/miopen.cpp rocm/miopen_export.cpp
-          rocm/rocblas.cpp rocm/rocblas_yaml.cpp suite_writer.cpp text/command_line.cpp
-          text/lines.cpp text/log.cpp
+          onednn/descriptor.cpp onednn/memory.cpp onednn/primitive.cpp onednn/verbose.cpp
+          onnx/fusing.cpp onnx/graph.cpp onnx/matmul_nbits.cpp onnx/onnx.cpp onnx/operands.cpp
+          onnx/operators.cpp onnx/shapes.cpp rocm/ck.cpp rocm/ck_gemm.cpp rocm/miopen.cpp
+          rocm/miopen_export.cpp rocm/rocblas.cpp rocm/rocblas_yaml.cpp side_tensors.cpp
+          suite_writer.cpp text/command_line.cpp text/lines.cpp text/log.cpp
   PUBLIC assay::suites
   PRIVATE fmt::fmt ${onnx})
 

@@ -11,7 +11,8 @@ namespace assay::importing {
 namespace {
 
 constexpr std::size_t kMostRemarks = 200;
-constexpr std::size_t kLongestName = kNameBytesLimit / 4;  // `printable` can make one byte four.
+constexpr std::size_t kLongestName =
+    kNameBytesLimit / 4 - 4;  // `printable` can make one byte four.
 
 void add_count(Index& counter, Index amount) {
   counter = std::min(counter + std::min(amount, kLargestCount), kLargestCount);
@@ -31,17 +32,24 @@ void Collection::add(Draft draft, const Location& location) {
     return skip(error.what(), draft.count, location);
   }
   Imported* unshared = nullptr;
-  Imported*& entry = draft.data.empty() ? by_text_[to_string(problem)] : unshared;
+  Imported*& entry = draft.data.empty()
+                         ? by_text_[to_string(problem) + (draft.sums_in_f16 ? "f16" : "")]
+                         : unshared;
   if (entry == nullptr) {
     if (std::ssize(problems_) >= kCaseLimit) {
       throw InputError(location, fmt::format("there are more than the limit of {} distinct "
                                              "problems; import the input in parts",
                                              kCaseLimit));
     }
-    problems_.push_back({.problem = std::move(problem), .data = std::move(draft.data)});
+    problems_.push_back({.problem = std::move(problem),
+                         .data = std::move(draft.data),
+                         .sums_in_f16 = draft.sums_in_f16});
     entry = &problems_.back();
   }
-  if (entry->name.empty()) entry->name = printable(draft.name.substr(0, kLongestName));
+  if (entry->name.empty()) {
+    entry->name = printable(draft.name.substr(0, kLongestName));
+    if (draft.sums_in_f16) entry->name += entry->name.empty() ? "f16-sums" : "-f16-sums";
+  }
   raise(entry->count, draft.count);
   std::sort(draft.notes.begin(), draft.notes.end());
   draft.notes.erase(std::unique(draft.notes.begin(), draft.notes.end()), draft.notes.end());

@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <functional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -20,6 +21,7 @@ struct Imported {
   Index count = 0;
   Problem problem;
   std::vector<StoredTensor> data;
+  bool sums_in_f16 = false;  // Then its name is one that only such problems have.
 };
 
 struct Remark {
@@ -54,6 +56,8 @@ class Collection {
   const std::deque<Remark>& notes() const { return notes_; }
   Index calls() const { return calls_; }  // Of add and skip.
   bool met_malformed() const { return met_malformed_; }
+
+  std::set<std::string> files;  // Those that the inputs include, which no output may replace.
 
  private:
   void raise(Index& counter, Index amount);

@@ -32,15 +32,20 @@ void Draft::set_types(std::string_view src, std::string_view wei, std::string_vi
   set("dtype", fmt::format("{}:{}:{}", src, wei, dst));
 }
 
+void Draft::set_layouts(Layout src, Layout dst) {
+  set("layout", src == dst ? std::string(assay::name(src))
+                           : fmt::format("{}:{}", assay::name(src), assay::name(dst)));
+}
+
 void Draft::add_post_op(Value post_op) {
   Value list = fields.find("post_ops") ? *fields.find("post_ops") : Value::of_list({});
   list.items.push_back(std::move(post_op));
   fields.set("post_ops", std::move(list));
 }
 
-void Draft::set_quantity(std::string_view key, std::string_view role, std::string_view text) {
+void Draft::set_quantity(std::string_view key, std::string_view role, Value value) {
   Value map = fields.find(key) ? *fields.find(key) : Value{};
-  fields.set(key, map.set(role, Value::of_text(text)));
+  fields.set(key, map.set(role, std::move(value)));
 }
 
 Index read_size(std::string_view what, std::string_view text) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "harness/suites/data_file.h"
+#include "problems/ops/problem.h"
 #include "problems/ops/value.h"
 
 namespace assay::importing {
@@ -17,21 +18,22 @@ struct Draft {
   Index count = 1;
   std::vector<std::string> notes;  // Where the problem is not quite what the input said.
   std::vector<StoredTensor> data;
+  bool sums_in_f16 = false;  // The suite gives the problem the contract `sum_bits: 11`.
 
   Draft& set(std::string_view key, std::string_view text);
   Draft& set(std::string_view key, Index number);
   Draft& set(std::string_view key, const Dims& numbers);
   void set_types(std::string_view src, std::string_view wei, std::string_view dst);
+  void set_layouts(Layout src, Layout dst);
   void add_post_op(Value post_op);
 
-  // `key` is scales or zero_points.
-  void set_quantity(std::string_view key, std::string_view role, std::string_view text);
+  // `key` is scales, zero_points or strides.
+  void set_quantity(std::string_view key, std::string_view role, Value value);
 };
 
 // A layout does not change the arithmetic, so one that no problem has is a note, not a skip.
 inline constexpr const char* kOtherLayout =
     "a blocked, strided or permuted layout becomes a plain one";
-inline constexpr const char* kMixedLayouts = "src and dst differ in layout; both take that of src";
 
 // The input is well formed, but no problem says the same. The message is the reason.
 struct Unsupported : std::runtime_error {

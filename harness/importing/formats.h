@@ -17,6 +17,7 @@ LineFormat miopen_lines();
 LineFormat rocblas_command_lines();  // hipBLASLt's too.
 LineFormat rocblas_log_lines();      // Likewise.
 LineFormat ck_lines();
+LineFormat cutlass_lines();
 
 // Commands that name their driver, in scripts and in benchdnn's own output.
 LineFormat benchdnn_lines();
@@ -29,9 +30,14 @@ void read_rocblas_document(LineReader& lines, Collection& collection);
 
 using SymbolSizes = std::map<std::string, Index>;
 
+struct ModelOptions {
+  SymbolSizes sizes;
+  bool fuse = false;  // Element-wise nodes after an operator become its bias and post-ops.
+};
+
 // A model, a backend test's folder, or a folder of either. Returns the names of the symbolic sizes
 // that it met.
-std::vector<std::string> read_onnx(const std::string& path, const SymbolSizes& sizes,
+std::vector<std::string> read_onnx(const std::string& path, const ModelOptions& options,
                                    Collection& collection);
 
 }  // namespace assay::importing

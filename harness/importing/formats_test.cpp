@@ -1,6 +1,8 @@
 // Each text format, as a table of what is written and what it means.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "harness/importing/testing.h"
 
 namespace assay::importing {
@@ -27,6 +29,13 @@ void expect_detected(Format format, const std::vector<Example>& examples) {
 std::string conv(const std::string& keys) { return "{op: conv, " + keys + "}"; }
 std::string deconv(const std::string& keys) { return "{op: deconv, " + keys + "}"; }
 std::string gemm(const std::string& keys) { return "{op: gemm, " + keys + "}"; }
+std::string matmul(const std::string& keys) { return gemm(keys + ", constant_weights: true"); }
+
+bool has_note(const std::string& text, const std::string& part) {
+  const auto collection = imported(text);
+  return std::ranges::any_of(collection->notes(),
+                             [&](const Remark& note) { return contains(note.text, part); });
+}
 
 TEST(Benchdnn, ConvolutionDescriptors) {
   expect_all(
@@ -78,16 +87,18 @@ TEST(Benchdnn, InnerProductDescriptors) {
 TEST(Benchdnn, MatrixProducts) {
   expect_detected(
       Format::benchdnn_matmul,
-      {{"7x33:33x20", {gemm("m: 7, n: 20, k: 33")}},
+      {{"7x33:33x20", {matmul("m: 7, n: 20, k: 33")}},
        {"--wtag=ba 7x33:33x20", {gemm("m: 7, n: 20, k: 33, trans_b: true")}},
        {"--dtag=ba 7x33:33x20:7x20",
-        {gemm("m: 7, n: 20, k: 33, order: col, trans_a: true, trans_b: true")}},
-       {"6x10x8:1x8x14_n\"shared*4\"", {gemm("batch: 6, m: 10, n: 14, k: 8, stride_b: 0") + " *4"}},
-       {"--bia-dt=f32 --bia_mask=4 3x5x9:3x9x2", {gemm("batch: 3, m: 5, n: 2, k: 9, bias: true")}},
-       {"--bia_dt=f32 3x5x9:3x9x2", {"skipped: the bias mask is not one value for each column"}},
+        {matmul("m: 7, n: 20, k: 33, order: col, trans_a: true, trans_b: true")}},
+       {"6x10x8:1x8x14_n\"shared*4\"",
+        {matmul("batch: 6, m: 10, n: 14, k: 8, stride_b: 0") + " *4"}},
+       {"--bia-dt=f32 --bia_mask=4 3x5x9:3x9x2",
+        {matmul("batch: 3, m: 5, n: 2, k: 9, bias: true")}},
+       {"--bia_dt=f32 3x5x9:3x9x2", {matmul("batch: 3, m: 5, n: 2, k: 9, bias: {per: {m: 1}}")}},
        {"--strides=16x1:1x8: 4x5:5x6", {gemm("m: 4, n: 6, k: 5, lda: 16, ldb: 8, trans_b: true")}},
-       {"--stag=bac 2x4x5:2x5x6", {gemm("batch: 2, m: 4, n: 6, k: 5, lda: 10, stride_a: 5")}},
-       {"3x1x4x5:1x2x5x6", {gemm("batch: 6, m: 4, n: 6, k: 5")}}});
+       {"--stag=bac 2x4x5:2x5x6", {matmul("batch: 2, m: 4, n: 6, k: 5, lda: 10, stride_a: 5")}},
+       {"3x1x4x5:1x2x5x6", {matmul("batch: 6, m: 4, n: 6, k: 5")}}});
 }
 
 TEST(Benchdnn, OptionsStayInForceAndLeakOutOfNestedBatches) {
@@ -124,7 +135,7 @@ TEST(Benchdnn, AttributesAreKeptOrTheProblemIsSkipped) {
   const auto with = [](const std::string& options, const std::string& meaning) {
     return Example{
         options + " 2x3:3x4",
-        {meaning.starts_with("skipped") ? meaning : gemm("m: 2, n: 4, k: 3, " + meaning)}};
+        {meaning.starts_with("skipped") ? meaning : matmul("m: 2, n: 4, k: 3, " + meaning)}};
   };
   expect_all(
       Format::benchdnn_matmul,
@@ -140,19 +151,69 @@ TEST(Benchdnn, AttributesAreKeptOrTheProblemIsSkipped) {
        with("--attr-fpmath=TF32 --skip-impl=ref --attr-scratchpad=user -v5", "compute: tf32"),
        with("--dt=FP16 --attr-rounding-mode=dst:stochastic", "dtype: f16, rounding: stochastic"),
        with("--dt=f64", "skipped: there is no type 'f64'"),
-       with("--attr-post-ops=prelu:per_oc", "skipped: there is no post-op 'prelu'"),
-       with("--attr-post-ops=swish:2", "skipped: the post-op swish has unusual arguments"),
-       with("--attr-post-ops=sum:1:3", "skipped: the post-op sum has a zero point"),
-       with("--attr-post-ops=add:s8", "skipped: the tensor of a binary post-op is not f32"),
-       with("--attr-post-ops=add:f32:1",
-            "skipped: a binary post-op's mask is not scalar, channel or full"),
-       with("--attr-scales=wei:per_oc:f16",
-            "skipped: the scales have a type or groups of their own"),
-       with("--attr-scales=wei:per_tensor",
-            "skipped: the scales of wei are neither one value nor the weights' by output channel"),
+       with("--attr-post-ops=prelu:per_oc+div:bf16:3+ge:s8",
+            "post_ops: [{prelu: channel}, {div: {dtype: bf16, per: full}}, {ge: {dtype: s8}}]"),
+       with("--attr-post-ops=swish:2+eltwise_pow:2:3+hardswish:0.25:0.5+soft_relu:-1+mish",
+            "post_ops: [{swish: 2}, {pow: [2, 3]}, {hardswish: [0.25, 0.5]}, {soft_relu: -1}, "
+            "mish]"),
+       with("--attr-post-ops=sum:1:3+add:f32:1",
+            "post_ops: [{sum: {zero_point: 3}}, {add: {per: {m: 1}}}]"),
+       with("--attr-post-ops=select:f32", "skipped: there is no post-op 'select'"),
+       with("--attr-scales=wei:per_oc:f16+src:common:2:bf16+dst:per_oc",
+            "scales: {src: {dtype: bf16}, wei: {dtype: f16, per: channel}, dst: channel}"),
+       with("--attr-scales=dst:mx:e8m0:1x32", "skipped: the kernel works out the scales of dst"),
+       with("--dt=u8:s8:f32 --attr-zero-points=src:common:-1+wei:common:-1",
+            "dtype: u8:s8:f32, zero_points: {src: tensor, wei: -1}"),
        with("--attr-acc-mode=relaxed", "skipped: 'attr-acc-mode' changes the arithmetic"),
        with("--attr-dropout=0.5:1", "skipped: 'attr-dropout' changes the arithmetic"),
        with("--encoding=csr+0.9::", "skipped: --encoding changes the problem")});
+}
+
+TEST(Benchdnn, QuantisedAndGroupedProducts) {
+  expect_detected(
+      Format::benchdnn_matmul,
+      {{"--dt=f16:u4:f16 --wtag=ba --attr-fpmath=f16:true --attr-scales=wei:per_ocic:f16:32x1 "
+        "--attr-zero-points=wei:3:u4:32x1 2x64:64x8",
+        {gemm("m: 2, n: 8, k: 64, trans_b: true, dtype: f16:u4:f16, compute: f16, scales: {wei: "
+              "{dtype: f16, per: {k: 32, n: 1}}}, zero_points: {wei: {dtype: u4, per: {k: 32, n: "
+              "1}}}")}},
+       {"--dt=f8_e4m3:f8_e4m3:bf16 --attr-scales=src:per_tensor:f32:1x16+wei:per_tensor:e8m0:16x4 "
+        "2x3x5x32:1x1x32x8",
+        {matmul("batch: 6, m: 5, n: 8, k: 32, stride_b: 0, dtype: f8_e4m3:f8_e4m3:bf16, scales: "
+                "{src: {per: {batch: 1, m: 1, k: 16}}, wei: {dtype: e8m0, per: {k: 16, n: 4}}}")}},
+       {"--attr-post-ops=add:f32:9,add:f32:2 2x3x5x4:2x3x4x8",
+        {matmul("batch: 6, m: 5, n: 8, k: 4, post_ops: [{add: {per: {batch: 3, n: 1}}}]"),
+         matmul("batch: 6, m: 5, n: 8, k: 4, post_ops: [{add: {per: {batch: 1}}}]")}},
+       {"--grouped=0:3:4+0+2:4 --wtag=acb --bia-dt=f32 --attr-scales=src:1+wei:5 "
+        "--attr-post-ops=mul:f32:0+mul:f16:3:grouped 6x32:3x32x16 --reset 2x3:3x4",
+        {gemm("m: 6, n: 16, k: 32, row_groups: [4, 0, 2], trans_b: true, bias: {per: {batch: 1, n: "
+              "1}}, scales: {src: {per: {m: 1}}, wei: {per: {batch: 1, n: 1}}}, post_ops: [{mul: "
+              "{per: {batch: 1}}}, {mul: {dtype: f16, per: full}}]"),
+         matmul("m: 2, n: 4, k: 3")}},
+       {"--grouped=1:2:4+4 6x8:8x5",
+        {"skipped: the groups divide k, and row_groups divide only m"}}});
+  EXPECT_TRUE(has_note("--attr-post-ops=add:f32:2 2x3x5x4:2x3x4x8", "values for each batch"));
+  EXPECT_TRUE(has_note("--wtag=acbd 2x3x5x4:2x3x4x8", "strides are lost"));
+}
+
+TEST(Benchdnn, TagsAndStridesOfLayers) {
+  const std::string sizes = " ic4iw5oc6kw3",
+                    keys = "batch: 2, ic: 4, oc: 6, input: [5], kernel: 3, bias: true";
+  expect_all(Format::benchdnn_deconv,
+             {{"--wtag=bac,iow" + sizes, {deconv(keys) + " *2"}},
+              {"--wtag=bxa" + sizes, {deconv(keys + ", wei_layout: channels_last")}},
+              {"--wtag=abx" + sizes, {deconv(keys + ", strides: {wei: [72, 3, 12, 1]}")}},
+              {"--wtag=acbd g2ic4iw5oc6kw3", {deconv(keys + ", groups: 2")}}});
+  expect_all(
+      Format::benchdnn_conv,
+      {{"--stag=axb --dtag=ncw --wtag=wio" + sizes,
+        {conv(keys + ", layout: nwc:ncw, strides: {wei: [72, 1, 6, 24]}")}},
+       {"--strides=100x1x8:: g2ic4iw5oc6kw3",
+        {conv(keys + ", groups: 2, strides: {src: [100, 2, 1, 8]}")}},
+       {"--dt=u8:s8:u8 --attr-zero-points=src:per_dim_1+dst:per_dim_1 --attr-post-ops=add:f32:4" +
+            sizes,
+        {conv(keys + ", dtype: u8:s8:u8, zero_points: {src: {per: {ic: 1}}, dst: channel}, "
+                     "post_ops: [{add: {per: {spatial: 1}}}]")}}});
 }
 
 TEST(Benchdnn, CommandsInScriptsAndInItsOwnOutput) {
@@ -162,21 +223,24 @@ TEST(Benchdnn, CommandsInScriptsAndInItsOwnOutput) {
         "$B/benchdnn --pool ic3ih4kh2; benchdnn --ip ic5oc6\n",
         {"{op: ip, batch: 2, ic: 3, oc: 4}", "{op: ip, batch: 2, ic: 5, oc: 6, bias: true}"}},
        {"0:FAILED (errors:1 total:8) __REPRO: --matmul --dt=bf16 2x3:3x4\ntests:1 passed:0\n",
-        {gemm("m: 2, n: 4, k: 3, dtype: bf16")}},
+        {matmul("m: 2, n: 4, k: 3, dtype: bf16")}},
+       {"create: --matmul 2x3:3x4\nrun: --matmul 2x3:3x4\n0:PASSED __REPRO: --matmul 2x3:3x4\nrun: "
+        "--matmul --dt=f16 2x3:3x4\nrun: make -j\n",
+        {matmul("m: 2, n: 4, k: 3"), matmul("m: 2, n: 4, k: 3, dtype: f16")}},
        {"--matmul --dt=f16 2x3:3x4\n--matmul 2x3:3x4\n",
-        {gemm("m: 2, n: 4, k: 3, dtype: f16"), gemm("m: 2, n: 4, k: 3")}},
+        {matmul("m: 2, n: 4, k: 3, dtype: f16"), matmul("m: 2, n: 4, k: 3")}},
        {"--ip --match=.*b.* ic1oc1n\"a\" ic1oc2n\"b\"",
         {"{op: ip, batch: 2, ic: 1, oc: 2, bias: true}"}}});
 }
 
 TEST(Benchdnn, ACommandInACommentLeavesTheFileABatch) {
   expect_detected(Format::benchdnn_matmul,
-                  {{"2x3:3x4  # see benchdnn --help", {gemm("m: 2, n: 4, k: 3")}}});
+                  {{"2x3:3x4  # see benchdnn --help", {matmul("m: 2, n: 4, k: 3")}}});
 }
 
 TEST(OnednnVerbose, EveryDialect) {
   const std::string product = gemm("batch: 6, m: 10, n: 14, k: 8, trans_b: true");
-  const std::string matmul =
+  const std::string line =
       "onednn_verbose,exec,cpu,matmul,gemm:jit,undef,src_f32::blocked:abc:f0 "
       "wei_f32::blocked:acb:f0 dst_f32::blocked:abc:f0,,,6x10x8:6x8x14:6x10x14";
   expect_detected(
@@ -186,7 +250,13 @@ TEST(OnednnVerbose, EveryDialect) {
         "dst_f32::blocked:acdb:f0,,alg:convolution_direct,mb4_ic16oc24_ih14oh7kh3sh2dh0ph1_"
         "iw14ow7kw3sw2dw0pw1,0.071",
         {conv("batch: 4, ic: 16, oc: 24, input: 14x14, kernel: 3, stride: 2, pad_begin: 1")}},
-       {matmul + ",0.02", {product}},
+       {line + ",0.02", {product}},
+       {"onednn_verbose,v1,primitive,exec,cpu,matmul,brg,undef,src:bf16::blocked:ab::f0 "
+        "wei:s4:a:blocked:BA16a64b::f0 dst:bf16::blocked:ab::f0,attr-fpmath:bf16:true "
+        "attr-scales:wei:3:bf16:16x1 attr-post-ops:binary_mul:bf16:3+prelu:2,,2x32:32x4,1",
+        {matmul("m: 2, n: 4, k: 32, dtype: bf16:s4:bf16, compute: bf16, scales: {wei: {dtype: "
+                "bf16, per: {k: 16, n: 1}}}, post_ops: [{mul: {dtype: bf16, per: full}}, {prelu: "
+                "channel}]")}},
        {"onednn_verbose,primitive,exec,cpu,inner_product,x64:gemm:jit,backward_weights,src_f32::"
         "blocked:ab::f0 wei_f32:a:blocked:ab::f0 bia_f32::blocked:a::f0 "
         "dst_f32::blocked:ab::f0,,,mb32ic100oc10,0.05",
@@ -210,7 +280,7 @@ TEST(OnednnVerbose, EveryDialect) {
         {gemm("m: 2, n: 4, k: 3, lda: 8, dtype: f8_e4m3:f8_e4m3:f32, bias: bf16")}},
        {"Epoch 1\nonednn_verbose,info,cpu,isa:AVX2\nonednn_verbose,create:cache_miss,cpu,matmul,x\n"
         "onednn_verbose,exec,cpu,reorder,jit\n" +
-            matmul + ",1\n[rank 0] " + matmul + ",2\n" + matmul + "\n" + matmul.substr(0, 70),
+            line + ",1\n[rank 0] " + line + ",2\n" + line + "\n" + line.substr(0, 70),
         {product + " *3", "skipped: malformed: the line is cut short, or run into another"}}});
 }
 
@@ -223,7 +293,8 @@ TEST(Miopen, Convolutions) {
       {{"conv -n 2 -c 6 -k 10",
         {conv(plain), conv(plain + ", dir: bwd_data"), conv(plain + ", dir: bwd_weights")}},
        {"convfp16 -n 4 -c 16 -H 15 -W 21 -k 32 -y 3 -x 5 -p 1 -q 2 -u 2 -v 1 -g 4 -F 4",
-        {conv("dir: bwd_weights, layout: nchw, dtype: f16, batch: 4, groups: 4, ic: 16, oc: 32, "
+        {conv("dir: bwd_weights, layout: nchw, dtype: f16, compute: bf16, batch: 4, groups: 4, ic: "
+              "16, oc: 32, "
               "input: 15x21, kernel: 3x5, pad: 1x2, stride: 2x1")}},
        {"convbfp16 -n 1 -c 8 -H 7 -W 7 -k 4 -p 1 -q 1 -u 2 -v 2 -Y 1 -X 1 -m trans -F 1",
         {deconv("layout: nchw, dtype: bf16, ic: 8, oc: 4, input: 7x7, kernel: 3, pad: 1, stride: "
@@ -238,10 +309,32 @@ TEST(Miopen, Convolutions) {
               "stride: 2x1x1, pad: 1x0x0")}},
        {"conv -n 2 -c 6 -k 10 -F 1 -M 0 -b 1  # remark",
         {conv(plain + ", compute: tf32, bias: true")}},
+       {"MIOPEN_DEBUG_CONVOLUTION_ATTRIB_FP16_ALT_IMPL=0 MIOpenDriver convfp16 -n 2 -c 6 -k 10 -F "
+        "2",
+        {conv(plain + ", dir: bwd_data, dtype: f16")}},
+       {"\x1b[1;32m./MIOpenDriver conv \u2013n 2 \u2013in_channels 6 -k 10 -F 1\x1b[0m\n",
+        {conv(plain)}},
        {"conv -F 1 -r 2", {"skipped: pad_val is not 0"}},
        {"conv --batchsise 2",
         {"skipped: malformed: unknown flag '--batchsise'; did you mean 'batchsize'?"}},
        {"Running MIOpenDriver conv tests\nMIOpenDriver bnorm -n 2\n# MIOpenDriver conv -n 2", {}}});
+}
+
+TEST(Logs, ALastLineThatIsCutIsNoProblem) {
+  const Texts torn = {
+      "skipped: malformed: the last line is cut short; if it is whole, give it a line end"};
+  const std::string typed = "MIOpenDriver conv -n 3 -c 8 -H 7";
+  EXPECT_EQ(contents(*imported(typed)), torn);
+  EXPECT_EQ(imported(typed + "\n")->problems().size(), 3U);
+  EXPECT_EQ(
+      contents(*imported("Command [Log] MIOpenDriver conv -n 3 -c 8 -H 7 -W 7 --in_layout NHWC")),
+      torn);
+  EXPECT_EQ(
+      contents(*imported("./rocblas-bench -f gemm -r f32_r --transposeA N --transposeB N -m 1")),
+      torn);
+  const std::string start = "rocblas-bench -f gemm -m 2 -n 3 -k 4", whole = start + " --beta 1\n";
+  EXPECT_EQ(contents(*imported(whole + whole + start)).back(), torn[0]);
+  EXPECT_EQ(imported(whole + start)->problems().size(), 2U);
 }
 
 TEST(Miopen, MatrixProducts) {
@@ -271,11 +364,38 @@ TEST(Rocblas, BenchCommands) {
               "[gelu_tanh], scales: {src: tensor, wei: channel}")}},
        {"hipblaslt-bench --grouped_gemm -m 1 -n 2 -k 3 -m 4 -n 5 -k 6",
         {gemm("m: 2, n: 1, k: 3, dtype: f16"), gemm("m: 5, n: 4, k: 6, dtype: f16")}},
-       {"rocblas-bench -f gemm -r d", {"skipped: there is no type 'd'"}},
-       {"rocblas-bench -f gemm_ex -r h", {"skipped: the sum is formed in 'h'"}},
-       {"rocblas-bench -f gemm_ex --flags 4", {"skipped: the gemm flags change the arithmetic"}},
+       {"rocblas-bench -f gemm -r d", {"skipped: there is no type 'f64'"}},
+       {"rocblas-bench -f gemm_ex -r h --compute_type f32_r --flags 6",
+        {gemm("m: 128, n: 128, k: 128, dtype: f16, compute: bf16")}},
+       {"rocblas-bench -f gemm_ex --flags 1", {"skipped: the gemm flags change the arithmetic"}},
        {"hipblaslt-bench --gradient", {"skipped: gradient changes the arithmetic"}},
        {"rocblas-bench -f axpy -n 5 --incx 1", {}}});
+}
+
+TEST(Hipblaslt, FollowsItsOwnDefaults) {
+  const auto with = [](const std::string& flags, const std::string& meaning) {
+    return Example{"hipblaslt-bench -m 4 -n 5 -k 64 " + flags,
+                   {gemm("m: 5, n: 4, k: 64, " + meaning)}};
+  };
+  expect_detected(
+      Format::rocblas,
+      {with("--alphai 0.000000 --betai -0e0 --c_type f32_r", "dtype: f16"),
+       with("--a_type f8_r --b_type bf8_r --d_type f8_r --bias_vector",
+            "dtype: f8_e5m2:f8_e4m3:f8_e4m3, bias: f16"),
+       with("-r f8_fnuz_r --d_type f32_r --bias_vector",
+            "dtype: f8_e4m3_fnuz:f8_e4m3_fnuz:f32, bias: bf16"),
+       with("-r i8_r --compute_type i32_r --bias_vector", "dtype: s8, bias: s32"),
+       with("--batch_count 3 --stride_a 0", "batch: 3, dtype: f16"),
+       with("--batch_count 3 --stride_a 0 --any_stride", "batch: 3, dtype: f16, stride_b: 0"),
+       with("--scaleA 2 --scaleB 2", "dtype: f16, scales: {src: {per: {m: 1}}, wei: channel}"),
+       with("--a_type f4_r --b_type f8_r --scaleA 6 --scaleB 3",
+            "dtype: f8_e4m3:f4_e2m1:f16, scales: {src: {dtype: e8m0, per: {m: 1, k: 32}}, wei: "
+            "{dtype: f8_e4m3, per: {k: 16, n: 1}}}"),
+       {"hipblaslt-bench --grouped_gemm -m 4 -k 6 -n 2 -n 0 -n 3 --bias_vector --scaleA s",
+        {gemm("m: 5, n: 4, k: 6, row_groups: [2, 0, 3], dtype: f16, bias: {dtype: f16, per: "
+              "{batch: 1, n: 1}}, scales: {wei: {per: {batch: 1}}}")}}});
+  EXPECT_TRUE(has_note("hipblaslt-bench --batch_count 3 --stride_a 0", "--any_stride"));
+  EXPECT_TRUE(has_note("hipblaslt-bench -r f8_r", "OCP"));
 }
 
 TEST(Rocblas, YamlLogs) {
@@ -349,7 +469,45 @@ TEST(Ck, GroupedConvolutions) {
               "input: 6x8x8, kernel: 3, pad: 1")}},
        {"grouped_conv_fwd 0 0 0 1 1 0 0 1 1 2 16 8 5 40 1 2 8",
         {"skipped: malformed: grouped_conv_fwd of rank 1 takes 18 arguments, not 17"}},
-       {"ckProfiler gemm 1 1 1", {"skipped: ckProfiler's 'gemm' is not read"}}});
+       {"grouped_conv_bwd_weight 6 4 1 2 0 1 1 1 2 4 3 3 9 1 1 0 0 1",
+        {conv("dir: bwd_weights, compute: tf32, layout: nchw, batch: 2, ic: 3, oc: 4, input: [9], "
+              "kernel: 3")}},
+       {"ckProfiler gemm_reduce 1 1 1", {"skipped: ckProfiler's 'gemm_reduce' is not read"}}});
+}
+
+TEST(Ck, MatrixProducts) {
+  const std::string sizes = "m: 24, n: 16, k: 8, ";
+  expect_detected(
+      Format::ck,
+      {{"ckProfiler gemm_universal 2 2 1 1 0 1 24 16 8 -1 -1 32 1 5 9 0",
+        {gemm(sizes + "trans_a: true, ldc: 32, dtype: bf16")}},
+       {"ckProfiler batched_gemm 1 1 0 0 0 1 24 16 8 -1 -1 -1 -1 0 -1 3",
+        {gemm(sizes + "batch: 3, trans_b: true, stride_b: 0, dtype: f16")}},
+       {"ckProfiler gemm_bilinear 0 0 0 0 0 1 24 16 8 -1 -1 -1 -1 2 0.5",
+        {gemm(sizes + "alpha: 2, beta: 0.5")}},
+       {"ckProfiler gemm_add_add_fastgelu 0 0 0 0 0 1 24 16 8 8 16 0 16 16",
+        {gemm(sizes + "post_ops: [{add: channel}, {add: full}, gelu_tanh]")}},
+       {"ckProfiler gemm_ab_scale 7 1 1 0 0 0 1 24 16 8 -1 -1 -1",
+        {gemm(sizes + "trans_b: true, dtype: f8_e4m3_fnuz:f8_e4m3_fnuz:bf16, scales: {src: {per: "
+                      "{m: 1, k: 128}}, wei: {per: {k: 128, n: 128}}}")}},
+       {"ckProfiler grouped_gemm 1 0 0 0 0 1 20,4 16,16 8,8 8,8 16,16 16,16",
+        {gemm(sizes + "row_groups: [20, 4], dtype: f16")}},
+       {"ckProfiler gemm 1 1 1", {"skipped: malformed: gemm takes 12 arguments, not 3"}}});
+}
+
+TEST(Cutlass, CommandsAndTheProfilersOutput) {
+  expect_detected(
+      Format::cutlass,
+      {{"./cutlass_profiler --operation=Gemm --m=8:24:16 --n=4 --k=6 --A=fe5m2:t --B=fe4m3:column "
+        "--D=bf16:col --profiling-iterations=1",
+        {gemm("m: 8, n: 4, k: 6, order: col, trans_a: true, dtype: f8_e5m2:f8_e4m3:bf16"),
+         gemm("m: 24, n: 4, k: 6, order: col, trans_a: true, dtype: f8_e5m2:f8_e4m3:bf16")}},
+       {"  Arguments: --gemm_kind=universal --m=2 --n=4 --k=6 --A=tf32:row --B=tf32:row \\\n "
+        "--C=f32:row --beta=1 --batch_count=3 --cta_m=128\n",
+        {gemm("batch: 3, m: 2, n: 4, k: 6, beta: 1, compute: tf32")}},
+       {"cutlass_profiler --operation=conv2d --n=1",
+        {"skipped: cutlass_profiler's 'conv2d' is not read"}}});
+  EXPECT_TRUE(has_note("cutlass_profiler --m=2 --btach_count=3", "did you mean 'batch_count'"));
 }
 
 }  // namespace

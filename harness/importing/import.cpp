@@ -15,7 +15,8 @@ std::vector<LineFormat> line_formats(Format format) {
   switch (format) {
     case Format::automatic:
       return {onednn_verbose_lines(), miopen_lines(), rocblas_command_lines(),
-              rocblas_log_lines(),    ck_lines(),     benchdnn_lines()};
+              rocblas_log_lines(),    ck_lines(),     cutlass_lines(),
+              benchdnn_lines()};
     case Format::onednn_verbose:
       return {onednn_verbose_lines()};
     case Format::miopen:
@@ -24,6 +25,8 @@ std::vector<LineFormat> line_formats(Format format) {
       return {rocblas_command_lines(), rocblas_log_lines()};
     case Format::ck:
       return {ck_lines()};
+    case Format::cutlass:
+      return {cutlass_lines()};
     default:
       return {benchdnn_lines()};
   }
@@ -46,16 +49,16 @@ struct Signs {
 Signs signs_of(std::string_view head, const std::vector<LineFormat>& formats) {
   Signs signs;
   while (!head.empty()) {
-    std::string_view line = head.substr(0, head.find_first_of("\r\n"));
+    std::string line(head.substr(0, head.find_first_of("\r\n")));
     head.remove_prefix(std::min(line.size() + 1, head.size()));
-    while (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
+    normalise(line);
     const std::string_view text = without_indent(line);
     if (text.empty() || text.starts_with('#')) continue;
     if (signs.first_word.empty()) signs.first_word = text.substr(0, text.find_first_of(" \t"));
     const bool is_block_entry =
         text.starts_with("rocblas_function:") || text.starts_with("- rocblas_function:") ||
         text.starts_with("function: matmul") || text.starts_with("- function: matmul");
-    signs.has_tests |= line.starts_with("Tests:") && without_indent(line.substr(6)).empty();
+    signs.has_tests |= line.starts_with("Tests:") && without_indent(text.substr(6)).empty();
     signs.has_tests |= is_block_entry;
     const std::string_view code = text.substr(0, std::min(text.find(" #"), text.find("\t#")));
     for (const LineFormat& format : formats) signs.has_calls = signs.has_calls || format.find(code);
@@ -73,7 +76,8 @@ bool is_onnx(const std::string& path) {
 const std::vector<std::string_view>& format_names() {
   static const std::vector<std::string_view> names = {
       "auto",           "benchdnn-conv", "benchdnn-deconv", "benchdnn-ip", "benchdnn-matmul",
-      "onednn-verbose", "miopen",        "rocblas",         "ck",          "onnx"};
+      "onednn-verbose", "miopen",        "rocblas",         "ck",          "onnx",
+      "cutlass"};
   return names;
 }
 
@@ -93,12 +97,12 @@ void import_text(LineReader& lines, Format format, Collection& collection) {
 }
 
 std::vector<std::string> import_files(const std::vector<std::string>& paths, Format format,
-                                      const SymbolSizes& sizes, Collection& collection) {
+                                      const ModelOptions& options, Collection& collection) {
   std::vector<std::string> symbols, empty;
   for (const std::string& path : paths) {
     const Index before = collection.calls();
     if (format == Format::onnx || (format == Format::automatic && is_onnx(path))) {
-      for (const std::string& symbol : read_onnx(path, sizes, collection))
+      for (const std::string& symbol : read_onnx(path, options, collection))
         symbols.push_back(symbol);
     } else {
       LineReader lines(path);
@@ -106,7 +110,7 @@ std::vector<std::string> import_files(const std::vector<std::string>& paths, For
     }
     if (collection.calls() == before) empty.push_back(path);
   }
-  for (const auto& size : sizes) {
+  for (const auto& size : options.sizes) {
     if (std::find(symbols.begin(), symbols.end(), size.first) != symbols.end()) continue;
     const std::vector<std::string_view> known(symbols.begin(), symbols.end());
     throw InputError({"--dim"},

@@ -20,14 +20,15 @@ enum class Format {
   miopen,
   rocblas,
   ck,
-  onnx
+  onnx,
+  cutlass
 };
 
 const std::vector<std::string_view>& format_names();  // In the order of Format.
 
 // Both throw InputError. Returns the paths that held nothing to import; "-" is standard input.
 std::vector<std::string> import_files(const std::vector<std::string>& paths, Format format,
-                                      const SymbolSizes& sizes, Collection& collection);
+                                      const ModelOptions& options, Collection& collection);
 void import_text(LineReader& lines, Format format, Collection& collection);
 
 }  // namespace assay::importing

@@ -116,6 +116,24 @@ TEST(Import, TheSuiteReadsBackAsWhatWasImported) {
   EXPECT_TRUE(has(text, std::string("4  ") + kOtherLayout));
 }
 
+TEST(Import, SumsInF16ComeWithTheirContract) {
+  const std::string call = "rocblas-bench -f gemm_ex -r f16_r --compute_type ";
+  const auto collection = imported(call + "f16_r\n" + call + "f32_r\n");
+  ASSERT_EQ(collection->problems().size(), 2U);
+  EXPECT_EQ(collection->problems()[1].name, "");
+  EXPECT_TRUE(has(suite_text(*collection, ""),
+                  "contracts:\n  - {match: {name: [f16-sums]}, sum_bits: 11}\n"));
+  const ScratchFolder folder;
+  write_suite(*collection, folder.path("suite.yaml"));
+  EXPECT_EQ(load_cases({.suites = {folder.path("suite.yaml")}}).at(0).name, "f16-sums");
+}
+
+TEST(Import, KnowsTheFilesThatItsInputsInclude) {
+  const ScratchFolder folder;
+  const std::string shapes = folder.write("shapes", "ic3oc4");
+  EXPECT_TRUE(imported("--batch=" + shapes)->files.contains(shapes));
+}
+
 std::string command(Exported (*convert)(const Problem&), const std::string& problem) {
   std::string line;
   try {
@@ -149,6 +167,11 @@ TEST(Export, RefusesWhatTheToolCannotRun) {
       has(command(to_miopen, "{op: gemm, m: 1, n: 1, k: 1, post_ops: [relu]}"), "no post-ops"));
   EXPECT_TRUE(
       has(command(to_benchdnn, "{op: gemm, batch: 2, m: 1, n: 1, k: 1, stride_c: 0}"), "one C"));
+  const std::string layer = "ic: 1, oc: 1, input: [5], kernel: 2, dtype: bf16";
+  EXPECT_TRUE(
+      has(command(to_benchdnn, "{op: conv, dir: bwd_data, rounding: stochastic, " + layer + "}"),
+          "cannot round a gradient"));
+  EXPECT_FALSE(has(command(to_benchdnn, "{op: deconv, math: fast, " + layer + "}"), "--alg"));
 }
 
 TEST(Export, ImportsBackAsTheSameProblem) {
@@ -157,9 +180,21 @@ TEST(Export, ImportsBackAsTheSameProblem) {
       "0x1x2, wei_layout: nhwc, bias: true}",
       "{op: deconv, dir: bwd_data, ic: 4, oc: 6, input: 5x6, kernel: 3, stride: 2, output_padding: "
       "1, dtype: bf16, layout: nchw}",
-      "{op: conv, ic: 4, oc: 6, input: 5x6, kernel: 3, compute: tf32}",
+      "{op: conv, ic: 4, oc: 6, input: 5x6, kernel: 3, compute: tf32, layout: nhwc:nchw}",
+      "{op: conv, dir: bwd_data, ic: 4, oc: 6, input: 5x6, kernel: 3, dtype: f16}",
+      "{op: deconv, groups: 2, ic: 4, oc: 6, input: 5x6, kernel: 3, wei_layout: nhwc}",
       "{op: gemm, batch: 3, m: 4, n: 5, k: 6, trans_a: true, dtype: f16}"};
   Texts for_benchdnn = {
+      "{op: gemm, m: 4, n: 8, k: 256, preset: awq, constant_weights: true, compute: f16}",
+      "{op: gemm, m: 4, n: 8, k: 64, trans_b: true, preset: mxfp4}",
+      "{op: gemm, m: 4, n: 8, k: 64, row_groups: [1, 0, 3], dtype: s8:s4:bf16, bias: {dtype: bf16, "
+      "per: {batch: 1, n: 1}}, scales: {src: {per: {m: 1}}, wei: {per: {batch: 1, k: 32, n: 1}}}}",
+      "{op: gemm, batch: 2, m: 4, n: 8, k: 3, bias: {per: {m: 1}}, post_ops: [exp, {swish: 2}, "
+      "{hardsigmoid: [1, 2]}, {prelu: channel}, {lt: {dtype: s8, per: {batch: 1}}}, {sum: "
+      "{zero_point: 2}}]}",
+      "{op: conv, batch: 2, groups: 2, ic: 4, oc: 6, input: [5], kernel: 3, strides: {src: [100, "
+      "2, 1, 8]}}",
+      "{op: deconv, ic: 4, oc: 6, input: [5], kernel: 3, strides: {wei: [72, 3, 12, 1]}}",
       "{op: ip, batch: 3, ic: 4, oc: 5, input: 2x3, layout: nchw, bias: bf16, post_ops: "
       "[hardswish, swish, {elu: 0.1}]}",
       "{op: conv, ic: 4, oc: 6, input: [5], kernel: 2, pad_end: 3, dtype: u8:s8:u8, math: fast, "

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "harness/importing/import_limits.h"
+#include "harness/importing/side_tensors.h"
 #include "problems/ops/scalars.h"
 
 namespace assay::importing {
@@ -40,7 +42,11 @@ bool set_matrix(Draft& draft, const std::string& letter, const View& view, const
     draft.set("stride_" + letter, *stride);
   } else {
     draft.fields.erase("ld" + letter);
-    draft.notes.emplace_back("batches that no one stride reaches are expanded to a matrix each");
+    const bool is_broadcast = !std::equal(batch.begin(), batch.end(), view.shape.begin());
+    draft.notes.emplace_back(
+        is_broadcast ? "batches that no one stride reaches are expanded to a matrix each"
+                     : "batch axes that no one stride reaches become one dense batch, so their "
+                       "strides are lost");
   }
   return by_rows;
 }
@@ -75,6 +81,48 @@ void set_product(Draft& draft, const ByRole<View>& views) {
   draft.set("order", row_major ? "row" : "col");
   draft.set("trans_a", set_matrix(draft, "a", views.src, batch) != row_major);
   draft.set("trans_b", set_matrix(draft, "b", views.wei, batch) != row_major);
+}
+
+std::vector<Draft> join_groups(std::vector<Draft> products) {
+  if (products.size() < 2) return products;
+  const auto without_rows = [](Value fields) {
+    fields.erase("m");
+    return fields;
+  };
+  Draft joined = products.front();
+  const auto is = [&joined](const char* key, const char* text) {
+    const Value* value = joined.fields.find(key);
+    return value == nullptr || value->text == text;
+  };
+  const auto is_alike = [&](const Draft& one) {
+    return without_rows(one.fields) == without_rows(joined.fields);
+  };
+  if (!is("trans_a", "0") || !is("batch", "1") || !std::ranges::all_of(products, is_alike)) {
+    for (Draft& one : products) {
+      one.notes.emplace_back(
+          "groups that differ in more than their rows, or whose rows cannot follow each other, "
+          "become separate products");
+    }
+    return products;
+  }
+  Dims rows;
+  Index total = 0;
+  for (const Draft& one : products) {
+    rows.push_back(read_size("m", one.fields.find("m")->text));
+    total = checked_add(total, rows.back());
+  }
+  joined.set("m", total).set("row_groups", rows);
+  if (const Value* bias = joined.fields.find("bias")) {
+    joined.fields.set("bias", for_each_batch(side_tensor(bias->text, Value::of_text("channel"))));
+  }
+  const Value scales =
+      joined.fields.find("scales") != nullptr ? *joined.fields.find("scales") : Value{};
+  for (std::size_t at = 0; at < scales.keys.size(); ++at) {
+    const Value* per = scales.items[at].find("per");
+    if (per == nullptr || per->find("m") == nullptr)
+      joined.set_quantity("scales", scales.keys[at], for_each_batch(scales.items[at]));
+  }
+  return {joined};
 }
 
 Dims read_dims(std::string_view what, std::string_view text) {

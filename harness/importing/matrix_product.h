@@ -18,4 +18,8 @@ void set_product(Draft& draft, const ByRole<View>& views);
 // Throws Malformed. A list such as 2x3x4.
 Dims read_dims(std::string_view what, std::string_view text);
 
+// The products of a grouped call: one gemm with row_groups where they differ only in m, and
+// otherwise each as it is, with a note.
+std::vector<Draft> join_groups(std::vector<Draft> products);
+
 }  // namespace assay::importing

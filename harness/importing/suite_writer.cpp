@@ -6,6 +6,7 @@
 #include <cctype>
 #include <filesystem>
 #include <functional>
+#include <set>
 
 #include "harness/suites/files.h"
 #include "problems/ops/fields.h"
@@ -49,6 +50,17 @@ Value shared_fields(const std::deque<Imported>& problems) {
   return shared;
 }
 
+std::string contracts_text(const std::deque<Imported>& problems) {
+  std::set<std::string> names;
+  for (const Imported& imported : problems) {
+    if (imported.sums_in_f16) names.insert(imported.name);
+  }
+  if (names.empty()) return "";
+  Value list = Value::of_list({});
+  for (const std::string& name : names) list.items.push_back(Value::of_text(name));
+  return "contracts:\n  - {match: {name: " + to_flow(list) + "}, sum_bits: 11}\n";
+}
+
 template <class Counted>
 Index total(const std::deque<Counted>& list) {
   Index sum = 0;
@@ -86,7 +98,7 @@ std::string suite_text(const Collection& collection, const std::string& data_fol
   text += "version: 1\n";
   const Value defaults = shared_fields(collection.problems());
   if (!defaults.keys.empty()) text += "defaults: " + to_flow(defaults) + "\n";
-  text += "problems:\n";
+  text += contracts_text(collection.problems()) + "problems:\n";
   for (const Imported& imported : collection.problems()) {
     Value line;
     if (!imported.name.empty()) line.set("name", Value::of_text(imported.name));

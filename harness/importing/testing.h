@@ -60,7 +60,8 @@ inline Texts contents(const Collection& collection) {
 inline Texts canonical(Texts texts) {
   for (std::string& text : texts) {
     if (!text.starts_with('{')) continue;
-    text = to_string(problem_from(text)) + text.substr(text.rfind('}') + 1);
+    const std::size_t end = text.rfind('}') + 1;
+    text = to_string(problem_from(text.substr(0, end))) + text.substr(end);
   }
   return texts;
 }

@@ -66,9 +66,13 @@ class Reader {
     // Frameworks store one number as a scalar or as a list of one, as they please.
     const bool both_single =
         product(spec.file_shape) == 1 && entry.shape == Dims(entry.shape.size(), 1);
+    // They also leave out a batch axis of 1.
+    Dims batched = entry.shape;
+    batched.insert(batched.begin(), 1);
+    const bool is_unbatched = entry.shape.size() == 2 && batched == spec.file_shape;
     const bool is_packed = spec.type == DataType::f4_e2m1 && entry.tag == kPackedF4;
     if ((entry.tag != file_tag(spec.type) && !is_packed) ||
-        (entry.shape != spec.file_shape && !both_single)) {
+        (entry.shape != spec.file_shape && !both_single && !is_unbatched)) {
       fail(fmt::format("'{}' is {} {}, but the problem needs {}; change one to match the other",
                        tensor, entry.tag, shape_text(entry.shape), wanted));
     }

@@ -243,6 +243,11 @@ TEST_F(Suites, DataFilesRoundTripAndAreCheckedOnLoading) {
   EXPECT_THAT(error(text, {.settings = {"dtype=f16"}}), HasSubstr("needs F16"));
   EXPECT_THAT(error(text, {.settings = {"beta=1"}}), HasSubstr("no tensor 'dst_in'"));
 
+  write_data_file(folder.path("d.st"), {src, {"wei", wei.type, {3, 2}, wei.bytes}});
+  EXPECT_EQ(read_tensor(load(text).at(0).data, "wei", tensors[1]), wei);
+  EXPECT_THAT(error(text, {.settings = {"batch=2", "stride_a=0"}}),
+              HasSubstr("'wei' is F32 [3, 2]"));
+
   const std::string whole = folder.read("d.st");
   for (std::size_t size = 0; size < whole.size(); ++size) {
     folder.write("d.st", whole.substr(0, size));

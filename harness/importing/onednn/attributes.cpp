@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cctype>
 #include <cmath>
 #include <utility>
 
+#include "harness/importing/matrix_product.h"
 #include "problems/ops/fields.h"
 #include "problems/ops/scalars.h"
 
@@ -59,6 +61,12 @@ Index read_mask(const std::string& policy, Index per_oc) {
   return read_size("a mask", policy);
 }
 
+Dims blocks_of(Index mask, const MainTensor& main) {
+  Dims blocks(main.shape.size());
+  for (std::size_t axis = 0; axis < blocks.size(); ++axis) blocks[axis] = mask >> axis & 1;
+  return blocks;
+}
+
 Value step(std::string_view word, Value argument) { return Value().set(word, std::move(argument)); }
 Value step(std::string_view word, float a, float b) {
   return step(word, Value::of_list({Value::of_real(a), Value::of_real(b)}));
@@ -71,42 +79,34 @@ Value activation(std::string word, const Parts& parts) {
     if (word.ends_with(suffix)) word.resize(word.size() - suffix.size());
   }
   const float alpha = number(parts, 1, 0), beta = number(parts, 2, 0);
-  if (is_one_of(word, "abs tanh gelu_erf gelu_tanh")) return Value::of_text(word);
+  if (is_one_of(word, "abs tanh gelu_erf gelu_tanh exp log sqrt square round mish"))
+    return Value::of_text(word);
   if (word == "gelu") return Value::of_text("gelu_tanh");
   if (word == "logistic") return Value::of_text("sigmoid");
   if (word == "relu" && alpha == 0) return Value::of_text("relu");
   if (word == "relu") return step("leaky_relu", Value::of_real(alpha));
-  if (word == "elu") return step("elu", Value::of_real(alpha));
-  if (word == "linear") return step("linear", alpha, beta);
+  if (is_one_of(word, "elu swish")) return step(word, Value::of_real(alpha));
+  if (is_one_of(word, "linear pow hardsigmoid")) return step(word, alpha, beta);
   if (word == "clip" || word == "clip_v2") return step("clip", alpha, beta);
   if (word == "bounded_relu" || word == "brelu") return step("clip", 0, alpha);
-  if (word == "swish" && alpha == 1) return Value::of_text("swish");
+  if (word == "logsigmoid") return step("soft_relu", Value::of_real(-1));
+  if (is_one_of(word, "soft_relu soft_relu_v2"))
+    return step("soft_relu", Value::of_real(number(parts, 1, 1)));
 
   // Logs round 1/6 to six digits, and before release 3 hardswish had no arguments.
   const bool usual = std::abs(alpha - 1.0F / 6) < 1e-6F && beta == 0.5F;
   if (word == "hardswish" && (usual || (is_logged && parts.size() == 1))) {
     return Value::of_text("hardswish");
   }
-  if (word == "swish" || word == "hardswish") {
-    throw Unsupported(fmt::format("the post-op {} has unusual arguments", word));
-  }
+  if (word == "hardswish") return step(word, alpha, beta);
   throw Unsupported("there is no post-op " + excerpt(word));
 }
 
 Value sum(const Parts& parts) {
-  if (number(parts, 2, 0) != 0) throw Unsupported("the post-op sum has a zero point");
-  const Value scale = Value::of_real(number(parts, 1, 1));
-  if (is_one_of(part(parts, 3), " undef")) return step("sum", scale);
-  return step("sum", Value().set("scale", scale).set("dtype", Value::of_text(parts[3])));
-}
-
-Value binary(std::string_view word, const Parts& parts, const MaskMeanings& meanings) {
-  if (parse_data_type(part(parts, 1)) != DataType::f32) {
-    throw Unsupported("the tensor of a binary post-op is not f32");
-  }
-  const auto broadcast = broadcast_of(read_mask(part(parts, 2), 2), meanings);
-  if (!broadcast) throw Unsupported("a binary post-op's mask is not scalar, channel or full");
-  return step(word, Value::of_text(name(*broadcast)));
+  Value options = Value().set("scale", Value::of_real(number(parts, 1, 1)));
+  if (number(parts, 2, 0) != 0) options.set("zero_point", Value::of_text(parts[2]));
+  if (!is_one_of(part(parts, 3), " undef")) options.set("dtype", Value::of_text(parts[3]));
+  return step("sum", options);
 }
 
 void set_post_ops(Draft& draft, std::string_view list, const MaskMeanings& meanings) {
@@ -114,9 +114,14 @@ void set_post_ops(Draft& draft, std::string_view list, const MaskMeanings& meani
     const std::string word = parts[0].substr(parts[0].starts_with("binary_") ? 7 : 0);
     if (word == "sum") {
       draft.add_post_op(sum(parts));
-    } else if (is_one_of(word, "add sub mul min max")) {
-      draft.add_post_op(binary(word, parts, meanings));
-    } else if (is_one_of(word, "div eq ne lt le gt ge select prelu") || word.starts_with("dw")) {
+    } else if (word == "prelu") {
+      draft.add_post_op(
+          step(word, operand_of(draft, "f32", read_mask(part(parts, 1), 2), meanings)));
+    } else if (is_one_of(word, "add sub mul div min max eq ne lt le gt ge")) {
+      if (part(parts, 1).empty()) throw Malformed(fmt::format("the post-op {} needs a type", word));
+      draft.add_post_op(
+          step(word, operand_of(draft, parts[1], read_mask(part(parts, 2), 2), meanings)));
+    } else if (word == "select" || word.starts_with("dw")) {
       throw Unsupported("there is no post-op " + excerpt(word));
     } else {
       draft.add_post_op(activation(word, parts));
@@ -126,110 +131,157 @@ void set_post_ops(Draft& draft, std::string_view list, const MaskMeanings& meani
   }
 }
 
-// An item is role:mask[:value][:type[:groups]].
-void set_quantities(Draft& draft, std::string_view key, std::string_view list,
-                    const MaskMeanings& meanings) {
-  const bool are_scales = key == "scales";
-  for (const Parts& parts : items_of(list)) {
-    const std::string role = parts[0] == "src0" ? "src" : parts[0];
-    if (!is_one_of(role, "src wei dst")) {
-      throw Unsupported(fmt::format("there are no {} for {}", key, excerpt(role)));
-    }
-    const Index channel = role == "wei" ? meanings.weights_channel_mask : 2;
-    const Index mask = read_mask(part(parts, 1), channel);
-    if (mask != 0 && (role != "wei" || mask != channel)) {
-      throw Unsupported(
-          fmt::format("the {} of {} are neither one value nor the weights' by "
-                      "output channel",
-                      key, role));
-    }
-    std::string value = mask == 0 ? "tensor" : "channel";
-    for (std::size_t i = 2; i < parts.size(); ++i) {
-      if (parts[i].empty() || is_one_of(parts[i], are_scales ? "f32" : "s32")) continue;
-      if (contains(parts[i], "x") || std::isalpha(static_cast<unsigned char>(parts[i][0])) != 0) {
-        if (parts[i] == "host_scalar") continue;
-        throw Unsupported(fmt::format("the {} have a type or groups of their own", key));
-      }
-      read_number(key, parts[i]);
-      if (mask == 0) value = parts[i];
-    }
-    draft.set_quantity(key, role, value);
+DataType type_of(const Draft& draft, TensorRole role) {
+  const Parts types = split(draft.fields.find("dtype")->text, ':');
+  return parse_data_type(types.at(static_cast<std::size_t>(role))).value_or(DataType::f32);
+}
+
+Index quantity_mask(const std::string& policy, const MainTensor& main, bool is_matmul) {
+  if (is_one_of(policy, "mx dynamic_fp"))
+    throw Unsupported("the kernel works out the scales of dst");
+  Index channels = 0;
+  for (std::size_t axis = 0; axis < main.axes.size(); ++axis) {
+    const bool is_channel =
+        is_matmul ? axis + 1 == main.axes.size() : main.axes[axis] == main.channel;
+    if (is_channel) channels |= Index{1} << axis;
   }
+  if (policy == "per_ocic") return is_matmul ? channels | channels >> 1 : channels | channels << 1;
+  return is_matmul && policy == "per_dim_1" ? channels : read_mask(policy, channels);
+}
+
+// A zero point that a problem cannot give as a number is generated.
+Value single_value(Draft& draft, std::string_view key, TensorRole role, const std::string& text) {
+  const double value = read_number(key, text);
+  const DataType type = type_of(draft, role);
+  if (key == "scales" || is_float(type) || (lowest(type) <= value && value <= highest(type))) {
+    return Value::of_text(text);
+  }
+  draft.notes.emplace_back("a zero point outside its tensor's range becomes a generated one");
+  return Value::of_text("tensor");
+}
+
+// An item is role:mask[:value][:type[:groups]], where the groups are along the last two axes.
+void set_quantity(Draft& draft, std::string_view key, const Parts& parts,
+                  const MaskMeanings& meanings) {
+  const std::string word = parts[0] == "src0" ? "src" : parts[0];
+  if (!is_one_of(word, "src wei dst")) {
+    throw Unsupported(fmt::format("there are no {} for {}", key, excerpt(word)));
+  }
+  const TensorRole role = word == "src"   ? TensorRole::src
+                          : word == "wei" ? TensorRole::wei
+                                          : TensorRole::dst;
+  MainTensor main = meanings.tensors[role];
+  Dims blocks = blocks_of(quantity_mask(part(parts, 1), main, meanings.is_matmul), main);
+  if (role == TensorRole::src) main.channel = "";
+  std::string type, value;
+  for (std::size_t i = 2; i < parts.size(); ++i) {
+    const std::string& item = parts[i];
+    if (is_one_of(item, key == "scales" ? " host_scalar f32" : " host_scalar s32")) continue;
+    if (is_one_of(item, "mx dynamic_mx dynamic_fp"))
+      throw Unsupported("the kernel works out the scales of dst");
+    if (std::isalpha(static_cast<unsigned char>(item[0])) != 0) {
+      type = item;
+    } else if (!contains(item, "x")) {
+      value = item;
+    } else {
+      const Dims groups = read_dims("a group", item);
+      if (groups.size() != 2 || !meanings.is_matmul)
+        throw Unsupported("only a matmul's last two axes have groups");
+      for (const Index from_end : {1, 2}) blocks.end()[-from_end] *= groups.end()[-from_end];
+    }
+  }
+  const Value per = per_of(draft, main, blocks);
+  const bool is_number = per.text == "tensor" && type.empty() && !value.empty();
+  draft.set_quantity(key, word,
+                     is_number ? single_value(draft, key, role, value) : side_tensor(type, per));
 }
 
 // Before release 3 one scale multiplied the sum and the bias together.
 void set_output_scale(Draft& draft, std::string_view text, const MaskMeanings& meanings) {
+  const MainTensor& result = meanings.tensors[meanings.result];
   for (const Parts& parts : items_of(text)) {
-    const Index channel = Index{1} << meanings.channel_axis;
-    const auto broadcast = broadcast_of(read_mask(parts[0], channel), meanings);
-    if (!broadcast || broadcast == Broadcast::full) {
-      throw Unsupported("the output scale is neither one value nor by channel");
-    }
-    const bool single = broadcast == Broadcast::scalar;
-    const bool known = single && !is_one_of(part(parts, 1), " nan -nan");
-    if (draft.fields.find("bias") == nullptr) {
-      draft.set_quantity("scales", "wei", known ? parts[1] : single ? "tensor" : "channel");
+    const Value per = operand_per(
+        draft, result, blocks_of(quantity_mask(parts[0], result, meanings.is_matmul), result));
+    const bool known = per.text == "tensor" && !is_one_of(part(parts, 1), " nan -nan");
+    if (draft.fields.find("bias") == nullptr && is_one_of(per.text, "tensor channel")) {
+      draft.set_quantity("scales", "wei", known ? Value::of_text(parts[1]) : per);
     } else {
       draft.add_post_op(known ? step("linear", number(parts, 1, 1), 0)
-                              : step("mul", Value::of_text(name(*broadcast))));
+                              : step("mul", side_tensor("", per)));
     }
   }
 }
 
-// The mode narrows f32 inputs only.
+bool has_blocks_along_k(const Draft& draft) {
+  const Value* scales = draft.fields.find("scales");
+  return scales != nullptr && std::ranges::any_of(scales->items, [](const Value& scale) {
+           const Value* per = scale.find("per");
+           return per != nullptr && per->find("k") != nullptr;
+         });
+}
+
+// The mode narrows f32 inputs, and with :true it is also the type that quantised ones are
+// dequantised to. Integers that are summed exactly have none.
 void set_math_mode(Draft& draft, std::string_view value) {
-  const Parts parts = split(value, ':'), types = split(draft.fields.find("dtype")->text, ':');
+  const Parts parts = split(value, ':');
   if (parts[0] == "strict") return;
   if (!is_one_of(parts[0], "tf32 bf16 f16")) {
     throw Unsupported(fmt::format("the fpmath mode {} names no one type", excerpt(parts[0])));
   }
-  const auto is_f32 = [](const std::string& type) {
-    return parse_data_type(type) == DataType::f32;
+  const DataType src = type_of(draft, TensorRole::src), wei = type_of(draft, TensorRole::wei);
+  const bool dequantises =
+      part(parts, 1) == "true" && bits_of(wei) <= 8 && (is_float(src) || has_blocks_along_k(draft));
+  if (!dequantises && src != DataType::f32 && wei != DataType::f32) return;
+  const auto narrowed = [&](DataType type) {
+    return bits_of(type) == 16 ? std::string(name(type)) : parts[0];
   };
-  const auto is_integer = [](const std::string& type) { return !is_float(*parse_data_type(type)); };
-  if (is_integer(types[0]) || is_integer(types[1])) {
-    if (part(parts, 1) == "true") throw Unsupported("fpmath is applied to integers");
-  } else if (is_f32(types[0]) && is_f32(types[1])) {
-    draft.set("compute", parts[0]);
-  } else if (is_f32(types[0]) || is_f32(types[1])) {
-    throw Unsupported("fpmath is applied to inputs of mixed types");
-  }
-}
-
-}  // namespace
-
-std::optional<Broadcast> broadcast_of(Index mask, const MaskMeanings& meanings) {
-  // An axis of extent 1 is the same with its bit or without.
-  Index varying = 0;
-  for (std::size_t axis = 0; axis < meanings.result.size(); ++axis) {
-    if (meanings.result[axis] != 1) varying |= Index{1} << axis;
-  }
-  const Index channel = Index{1} << meanings.channel_axis;
-  const Index all = (Index{1} << meanings.result.size()) - 1;
-  if (mask == channel) return Broadcast::channel;
-  if ((mask & all) == all) return Broadcast::full;
-  if ((mask & varying) == 0) return Broadcast::scalar;
-  if ((mask & varying) == channel) return Broadcast::channel;
-  if ((mask & varying) == varying) return Broadcast::full;
-  return std::nullopt;
+  draft.set("compute", narrowed(src) + ":" + narrowed(wei));
 }
 
 void set_attribute(Draft& draft, std::string_view key, std::string_view value,
                    const MaskMeanings& meanings) {
-  if (value.empty() || is_one_of(key, "scratchpad scratchpad-mode deterministic")) return;
   if (key == "post-ops") return set_post_ops(draft, value, meanings);
-  if (key == "scales") return set_quantities(draft, "scales", value, meanings);
-  if (key == "zero-points") return set_quantities(draft, "zero_points", value, meanings);
   if (key == "oscale") return set_output_scale(draft, value, meanings);
-  if (key == "fpmath") return set_math_mode(draft, value);
-  if (is_one_of(key, "acc acc-mode") && value == "strict") return;
-  if (key == "rounding-mode" && !contains(value, "stochastic")) return;
-  if (key == "rounding-mode" && value == "dst:stochastic" &&
-      draft.fields.find("dir")->text == "fwd") {
-    draft.set("rounding", "stochastic");
+  if (key == "scales" || key == "zero-points") {
+    for (const Parts& parts : items_of(value))
+      set_quantity(draft, key == "scales" ? key : "zero_points", parts, meanings);
     return;
   }
+  if (key == "precomputed-reductions") {
+    draft.notes.emplace_back("the kernel is not given the precomputed reductions");
+    return;
+  }
+  if (is_one_of(key, "acc acc-mode")) {
+    const bool of_floats = is_float(type_of(draft, TensorRole::src));
+    draft.sums_in_f16 = of_floats && value == "f16";
+    if (is_one_of(value, of_floats ? "strict f32 f16" : "strict s32")) return;
+  }
+  if (key == "rounding-mode") {
+    const ByRole<std::string_view> results = {
+        "diff_src:stochastic", "diff_wei:stochastic diff_weights:stochastic", "dst:stochastic"};
+    if (is_one_of(value, results[meanings.result])) draft.set("rounding", "stochastic");
+    if (is_one_of(value, results[meanings.result]) || !contains(value, "stochastic")) return;
+  }
   throw Unsupported(fmt::format("{} changes the arithmetic", excerpt(fmt::format("attr-{}", key))));
+}
+
+}  // namespace
+
+Value operand_of(Draft& draft, const std::string& type, Index mask, const MaskMeanings& meanings) {
+  const MainTensor& result = meanings.tensors[meanings.result];
+  const Value operand = side_tensor(type, operand_per(draft, result, blocks_of(mask, result)));
+  return meanings.has_row_groups && mask == 0 ? for_each_batch(operand) : operand;
+}
+
+void set_attributes(Draft& draft, const std::map<std::string, std::string>& attributes,
+                    const MaskMeanings& meanings) {
+  // In the order of their names, which puts oscale before post-ops, as the arithmetic has it.
+  for (const auto& [key, value] : attributes) {
+    if (!value.empty() && !is_one_of(key, "scratchpad scratchpad-mode deterministic fpmath"))
+      set_attribute(draft, key, value, meanings);
+  }
+  const auto mode = attributes.find("fpmath");
+  if (mode != attributes.end() && !mode->second.empty()) set_math_mode(draft, mode->second);
 }
 
 }  // namespace assay::importing

@@ -1,27 +1,28 @@
 // oneDNN's primitive attributes, as benchdnn's options and the logs of every release spell them.
 #pragma once
 
-#include <optional>
-#include <string_view>
+#include <map>
+#include <string>
 
 #include "harness/importing/draft.h"
+#include "harness/importing/side_tensors.h"
 #include "problems/ops/problem.h"
 
 namespace assay::importing {
 
-// Bit i of a mask says that a tensor varies along axis i of the result, or of the weights.
+// Bit i of a mask says that a side tensor varies along axis i of its main tensor.
 struct MaskMeanings {
-  Dims result;
-  std::size_t channel_axis = 1;
-  Index weights_channel_mask = 1;
+  ByRole<MainTensor> tensors;
+  TensorRole result = TensorRole::dst;
+  bool is_matmul = false, has_row_groups = false;
 };
 
-// Nothing where a tensor with this mask is not one value, one for each channel, or full.
-std::optional<Broadcast> broadcast_of(Index mask, const MaskMeanings& meanings);
+// A bias, or a post-op's operand. Throws Unsupported.
+Value operand_of(Draft& draft, const std::string& type, Index mask, const MaskMeanings& meanings);
 
-// `key` is as in --attr-KEY; the value is in lower case. The draft has its types and bias already.
-// Throws Unsupported and Malformed.
-void set_attribute(Draft& draft, std::string_view key, std::string_view value,
-                   const MaskMeanings& meanings);
+// The keys are as in --attr-KEY, and the values in lower case. The draft has its types and bias
+// already. Throws Unsupported and Malformed.
+void set_attributes(Draft& draft, const std::map<std::string, std::string>& attributes,
+                    const MaskMeanings& meanings);
 
 }  // namespace assay::importing

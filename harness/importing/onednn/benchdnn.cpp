@@ -1,6 +1,7 @@
 // benchdnn's batch files and command lines: a stream of options, descriptors and includes.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 #include <tuple>
@@ -91,6 +92,7 @@ class Batch {
   }
 
   void expand(Collection& collection) const {
+    collection.files.insert(budget_.paths().begin(), budget_.paths().end());
     for (const auto* entry : order_) {
       const Op op = std::get<Op>(entry->first);
       const Use& use = entry->second;
@@ -187,14 +189,21 @@ class Batch {
   fs::path earlier_folder_;        // Of the last one that was closed.
 };
 
-// After the program's name, or after the label that benchdnn's output puts before a command.
+// After the program's name, or after a label that benchdnn's output puts before a command.
 std::optional<Call> find_call(std::string_view line) {
   if (const auto command = from_program(line, "benchdnn")) {
     if (contains(*command, " --")) return Call{std::string(*command)};
   }
-  const auto repeat = from_program(line, "__REPRO:");
-  if (!repeat) return std::nullopt;
-  return Call{"benchdnn" + std::string(repeat->substr(repeat->find_first_of(" \t")))};
+  for (const std::string_view label : {"__REPRO:", "run:", "create:"}) {
+    const auto labelled = from_program(line, label);
+    if (!labelled) continue;
+    const std::string command(labelled->substr(labelled->find_first_of(" \t")));
+    const bool is_result = label == "__REPRO:";
+    const auto names_driver = [](const std::string& word) { return driver_of(word).has_value(); };
+    if (is_result || std::ranges::any_of(split(command, ' '), names_driver))
+      return Call{"benchdnn " + std::string(without_indent(command)), 1, !is_result};
+  }
+  return std::nullopt;
 }
 
 void read_call(std::string_view call, const Location& location, Collection& collection) {

@@ -86,6 +86,8 @@ void apply(Primitive& primitive, const std::string& key, const std::string& valu
     dst.strides = lists[2];
   } else if (key.ends_with("tag")) {
     (key == "stag" ? src : key == "wtag" ? wei : dst).tag = value;
+  } else if (key == "grouped") {
+    primitive.grouped = value;
   } else if (key == "bia-dt") {
     primitive.bias_type = value;
   } else if (key == "bia_mask") {
@@ -115,7 +117,7 @@ void set_option(BenchdnnOptions& options, std::string_view key, std::string_view
   // A bad value is reported here, on its own line, not at the next descriptor.
   Primitive trial;
   for (const std::string& item : options[name]) {
-    if (!is_one_of(name, "attr grouped encoding")) apply(trial, name, item);
+    if (!is_one_of(name, "attr encoding")) apply(trial, name, item);
   }
 }
 

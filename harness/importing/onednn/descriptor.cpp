@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <utility>
 
 #include "harness/importing/collection.h"
 #include "harness/importing/matrix_product.h"
@@ -117,11 +118,7 @@ void read_matrices(std::string_view text, ByRole<Dims>& matrices) {
   if (parts.size() != 2 && parts.size() != 3) throw Malformed("a matmul is written MxK:KxN");
   matrices.src = read_dims("a size", parts[0]);
   matrices.wei = read_dims("a size", parts[1]);
-  if (matrices.wei.size() < matrices.src.size()) matrices.wei.resize(matrices.src.size(), 1);
-  matrices.dst = product_shape(matrices.src, matrices.wei);
-  if (parts.size() == 3 && read_dims("a size", parts[2]) != matrices.dst) {
-    throw Malformed("the third tensor is not the product of the other two");
-  }
+  if (parts.size() == 3) matrices.dst = read_dims("a size", parts[2]);
 }
 
 }  // namespace
@@ -155,6 +152,14 @@ std::optional<Op> evident_op(std::string_view word) {
   const std::string text = sizes_part(word);
   if (contains(text, "x")) return Op::gemm;
   return contains(text, "k") ? std::nullopt : std::optional(Op::ip);
+}
+
+ByRole<Dims> product_of(const Descriptor& descriptor) {
+  ByRole<Dims> shapes = descriptor.matrices;
+  if (shapes.wei.size() < shapes.src.size()) shapes.wei.resize(shapes.src.size(), 1);
+  const Dims written = std::exchange(shapes.dst, product_shape(shapes.src, shapes.wei));
+  if (written.empty() || written == shapes.dst) return shapes;
+  throw Malformed("the third tensor is not the product of the other two");
 }
 
 void set_layer(Draft& draft, Op op, const Descriptor& descriptor) {

@@ -21,7 +21,7 @@ struct Descriptor {
   std::optional<Index> groups;  // Any, even 1, gives the weights one more axis.
   std::vector<ConvAxis> axes;
 
-  ByRole<Dims> matrices;  // Of gemm.
+  ByRole<Dims> matrices;  // Of gemm. `dst` is empty unless it was written.
 };
 
 // Throws Malformed.
@@ -32,6 +32,9 @@ bool resembles_descriptor(std::string_view word);
 
 // gemm or ip, by the word's form. Nothing for conv and deconv, which look the same.
 std::optional<Op> evident_op(std::string_view word);
+
+// The three shapes of a matmul without groups. Throws Malformed.
+ByRole<Dims> product_of(const Descriptor& descriptor);
 
 // Sets the operator and the sizes of a conv, deconv or ip. Throws Unsupported.
 void set_layer(Draft& draft, Op op, const Descriptor& descriptor);

@@ -6,15 +6,10 @@
 
 #include "harness/importing/draft.h"
 #include "harness/importing/onednn/descriptor.h"
+#include "harness/importing/onednn/memory.h"
 #include "problems/ops/problem.h"
 
 namespace assay::importing {
-
-struct Memory {
-  std::string type = "f32";
-  std::string tag = "any";
-  std::string strides;  // Such as 16x1; empty where the tag says all.
-};
 
 // All text is in lower case.
 struct Primitive {
@@ -24,7 +19,7 @@ struct Primitive {
   ByRole<Memory> memory;
   std::string bias_type = "undef";
   Index bias_mask = 2;  // Of a matmul.
-  std::string algorithm;
+  std::string algorithm, grouped;
   std::map<std::string, std::string> attributes;  // By name, without "attr-".
 };
 

@@ -89,7 +89,8 @@ void read_memory(std::string text, Primitive& primitive, std::string& roles) {
 
   // A blocked layout that the library chose is its own business.
   const bool is_blocked = memory.tag.find_first_of("0123456789") != std::string::npos;
-  if (memory.tag.empty() || (is_blocked && contains(parts[1], "a"))) memory.tag = "any";
+  memory.is_chosen = contains(parts[1], "a");
+  if (memory.tag.empty() || (is_blocked && memory.is_chosen)) memory.tag = "any";
 }
 
 // name:value, with spaces between. Before 2.3: name:'value'; with underscores in the name.

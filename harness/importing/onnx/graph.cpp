@@ -47,7 +47,7 @@ std::optional<std::vector<double>> values_of(const onnx::TensorProto& proto, Ind
   const std::string& raw = proto.raw_data();
   std::vector<double> values;
   if (!raw.empty() && (type || is_long)) {
-    if (std::ssize(raw) != count * (is_long ? 8 : size_of(*type))) return std::nullopt;
+    if (std::ssize(raw) != (is_long ? 8 * count : bytes_of(*type, count))) return std::nullopt;
     for (Index i = 0; i < count; ++i) {
       Index number = 0;
       if (is_long) std::memcpy(&number, raw.data() + 8 * i, 8);
@@ -58,8 +58,12 @@ std::optional<std::vector<double>> values_of(const onnx::TensorProto& proto, Ind
   } else if (type == DataType::f32) {
     values.assign(proto.float_data().begin(), proto.float_data().end());
   } else if (type) {
-    // Narrow floats are stored as their bits.
-    for (const auto word : proto.int32_data()) values.push_back(load(*type, &word, 0));
+    // Narrow floats are stored as their bits, and 4-bit values two to a word.
+    for (const auto word : proto.int32_data()) {
+      values.push_back(load(*type, &word, 0));
+      if (bits_of(*type) == 4 && std::ssize(values) < count)
+        values.push_back(load(*type, &word, 1));
+    }
   }
   if (std::ssize(values) != count) return std::nullopt;
   return values;
@@ -163,7 +167,9 @@ std::optional<DataType> data_type_of(int onnx_type) {
       {3, DataType::s8},       {6, DataType::s32},
       {10, DataType::f16},     {16, DataType::bf16},
       {17, DataType::f8_e4m3}, {18, DataType::f8_e4m3_fnuz},
-      {19, DataType::f8_e5m2}, {20, DataType::f8_e5m2_fnuz}};
+      {19, DataType::f8_e5m2}, {20, DataType::f8_e5m2_fnuz},
+      {21, DataType::u4},      {22, DataType::s4},
+      {23, DataType::f4_e2m1}, {24, DataType::e8m0}};
   const auto found = kTypes.find(onnx_type);
   return found != kTypes.end() ? std::optional(found->second) : std::nullopt;
 }

@@ -1,4 +1,4 @@
-// An ONNX model as plain values. Only onnx_graph.cpp sees protobuf and libonnx, whose headers are
+// An ONNX model as plain values. Only graph.cpp sees protobuf and libonnx, whose headers are
 // slow to compile.
 #pragma once
 

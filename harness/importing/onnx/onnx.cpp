@@ -8,7 +8,7 @@
 
 #include "harness/importing/formats.h"
 #include "harness/importing/import_limits.h"
-#include "harness/importing/onnx/operators.h"
+#include "harness/importing/onnx/fusing.h"
 #include "harness/importing/onnx/shapes.h"
 #include "problems/ops/fields.h"
 
@@ -45,14 +45,20 @@ std::optional<StoredTensor> convert(const OnnxSource& source, const OnnxTensor& 
     if (view.shape[axis] != source.expanded[axis]) view.strides[axis] = 0;
     view.shape[axis] = source.expanded[axis];
   }
-  if (source.transposed)
-    view = {{view.shape[1], view.shape[0]}, {view.strides[1], view.strides[0]}};
+  const View unordered = view;
+  for (std::size_t axis = 0; source.order.size() == view.shape.size() && axis < view.shape.size();
+       ++axis) {
+    view.shape[axis] = unordered.shape[source.order[axis]];
+    view.strides[axis] = unordered.strides[source.order[axis]];
+  }
+  if (element_count(view) != count && spec.file_shape.size() > 1 && spec.beside)
+    return std::nullopt;
   if (element_count(view) != count) {
     throw Malformed(fmt::format("{} has {} elements, but the operator needs {}",
                                 excerpt(source.tensor), element_count(view), count));
   }
   StoredTensor stored{"", spec.type, spec.file_shape,
-                      std::vector<std::byte>(count * size_of(spec.type))};
+                      std::vector<std::byte>(bytes_of(spec.type, count))};
   for_each_element(view, [&](Index position, Index offset) {
     const double scale = scales ? (*scales)[offset % std::ssize(*scales)] : 1;
     store(spec.type, stored.bytes.data(), position, (*tensor.values)[offset] * scale);
@@ -74,7 +80,7 @@ void add_data(OnnxLayer& layer, const OnnxGraph& graph, const Outputs& outputs) 
     const OnnxTensor& tensor =
         output != outputs.end() ? output->second : graph.tensor(source.tensor);
     std::optional<StoredTensor> stored =
-        index ? convert(source, tensor, graph, tensors[*index]) : std::nullopt;
+        index && layer.has_data ? convert(source, tensor, graph, tensors[*index]) : std::nullopt;
     if (!stored) {
       layer.draft.data.clear();
       layer.draft.notes.emplace_back(
@@ -89,8 +95,8 @@ void add_data(OnnxLayer& layer, const OnnxGraph& graph, const Outputs& outputs) 
 
 class ModelReader {
  public:
-  ModelReader(const SymbolSizes& sizes, Collection& collection)
-      : sizes_(sizes), collection_(collection) {}
+  ModelReader(const ModelOptions& options, Collection& collection)
+      : sizes_(options.sizes), fuses_(options.fuse), collection_(collection) {}
 
   void read_model(const fs::path& path) {
     OnnxGraph graph = load_onnx_graph(path, false);
@@ -108,6 +114,7 @@ class ModelReader {
       OnnxGraph graph = load_onnx_graph(model, true);
       const auto load = [&](const char* kind, std::size_t index, const std::string& name) {
         const fs::path path = set / fmt::format("{}_{}.pb", kind, index);
+        collection_.files.insert(path);
         OnnxTensor tensor = load_onnx_tensor(path);
         check_against(graph.tensor(name), tensor, path);
         return tensor;
@@ -165,6 +172,7 @@ class ModelReader {
 
   void add_layers(OnnxGraph& graph, const Location& location, const std::string& label,
                   const Outputs* outputs) {
+    collection_.files.insert(location.file);
     const std::string missing = settle_symbols(graph);
     infer_shapes(graph);
     const OnnxLinks links(graph);
@@ -179,6 +187,13 @@ class ModelReader {
       collection_.attempt(1, location, [&] {
         try {
           OnnxLayer layer = to_layer(node, graph, links);
+          OnnxLayer fused = layer;
+          if (fuse(fused, node, graph, links)) {
+            layer.draft.notes.emplace_back(
+                "element-wise nodes follow that a runtime would fuse; --fuse makes them the bias "
+                "and post-ops");
+            if (fuses_) layer = std::move(fused);
+          }
           if (outputs != nullptr) add_data(layer, graph, *outputs);
           std::string& name = layer.draft.name;
           if (name.empty()) name = node.outputs[0];
@@ -201,15 +216,16 @@ class ModelReader {
   }
 
   const SymbolSizes& sizes_;
+  bool fuses_;
   Collection& collection_;
   std::set<std::string> symbols_;
 };
 
 }  // namespace
 
-std::vector<std::string> read_onnx(const std::string& path, const SymbolSizes& sizes,
+std::vector<std::string> read_onnx(const std::string& path, const ModelOptions& options,
                                    Collection& collection) {
-  ModelReader reader(sizes, collection);
+  ModelReader reader(options, collection);
   const auto is_test = [](const fs::path& folder) {
     std::error_code error;
     return fs::exists(folder / "model.onnx", error);

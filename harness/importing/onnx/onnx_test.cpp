@@ -18,10 +18,12 @@ class Onnx : public testing::Test {
     return proto;
   }
 
-  Texts read(const onnx::ModelProto& proto, const SymbolSizes& sizes = {}) const {
+  Texts read(const onnx::ModelProto& proto, const SymbolSizes& sizes = {}, bool fuse = false) {
     Collection collection;
-    import_files({folder_.write("m.onnx", proto.SerializeAsString())}, Format::automatic, sizes,
-                 collection);
+    import_files({folder_.write("m.onnx", proto.SerializeAsString())}, Format::automatic,
+                 {sizes, fuse}, collection);
+    notes_.clear();
+    for (const Remark& note : collection.notes()) notes_ += note.text;
     return contents(collection);
   }
 
@@ -47,7 +49,26 @@ class Onnx : public testing::Test {
     return data;
   }
 
+  // The text syntax has neither domains nor the newer types.
+  static onnx::ModelProto with_runtime_operators(onnx::ModelProto proto) {
+    for (onnx::NodeProto& node : *proto.mutable_graph()->mutable_node()) {
+      if (is_one_of(node.op_type(), "MatMulNBits QGemm QLinearConv"))
+        node.set_domain("com.microsoft");
+    }
+    return proto;
+  }
+
+  static onnx::ModelProto with_type(onnx::ModelProto proto, int input, int type) {
+    proto.mutable_graph()
+        ->mutable_input(input)
+        ->mutable_type()
+        ->mutable_tensor_type()
+        ->set_elem_type(type);
+    return proto;
+  }
+
   ScratchFolder folder_;
+  std::string notes_;
 };
 
 TEST_F(Onnx, ShapesFlowThroughTheGraphAndSymbolsNeedSizes) {
@@ -117,9 +138,90 @@ TEST_F(Onnx, QuantiseAndDequantiseNodesJoinTheirOperator) {
                                        "3, dtype: u8:s8:u8, bias: true, post_ops: [relu], "
                                        "scales: {src: tensor, wei: channel, dst: tensor}, "
                                        "zero_points: {src: tensor, dst: tensor}}"}));
+  EXPECT_TRUE(contains(with_axis("1").at(0), "changes along an axis that conv sums over"));
+}
+
+TEST_F(Onnx, PoolingDropsAWindowInThePaddingFromSet22) {
+  const std::string graph = R"((float[1, 1, 7] x, float[1, 1, 1] w) => (float[] y) {
+    p = AveragePool<kernel_shape = [2], strides = [2], pads = [1, 1], ceil_mode = 1>(x)
+    y = Conv(p, w)
+  })";
+  EXPECT_TRUE(contains(read(model(graph, 21)).at(0), "input: [5]"));
+  EXPECT_TRUE(contains(read(model(graph, 22)).at(0), "input: [4]"));
+}
+
+TEST_F(Onnx, ElementWiseNodesAreFusedOnRequest) {
+  const auto proto = model(
+      R"((float[1, 2, 4] x, float[2, 2, 1] w, float[2, 2, 3] v, float[4, 5] f, float[5] b) => (float[] y) {
+    short = Conv(x, w)
+    long = Conv<pads = [1, 1]>(x, v)
+    sum = Add(short, long)
+    r = Relu(sum)
+    m = MatMul(r, f)
+    a = Add(b, m)
+    s = Sigmoid(a)
+    y = Mul(a, s)
+  })");
+  const std::string layer = "{op: conv, layout: nchw, ic: 2, oc: 2, input: [4], kernel: ";
+  EXPECT_EQ(read(proto).back(), canonical({"{op: gemm, m: 2, n: 5, k: 4}"})[0]);
+  EXPECT_TRUE(contains(notes_, "--fuse"));
+  EXPECT_EQ(read(proto, {}, true),
+            canonical({layer + "1}", layer + "3, pad: 1, post_ops: [{add: full}, relu]}",
+                       "{op: gemm, m: 2, n: 5, k: 4, bias: true, post_ops: [swish]}"}));
+  EXPECT_EQ(notes_, "");
+}
+
+TEST_F(Onnx, WeightsMayBeQuantisedAloneAndInBlocks) {
+  const auto blocked =
+      model(R"((float16[3, 40] x, uint8[40, 6] w, float16[3, 6] s, uint8[3, 6] z) => (float16[] y) {
+    d = DequantizeLinear<axis = 0, block_size = 16>(w, s, z)
+    y = MatMul(x, d)
+  })",
+            21);
+  const std::string sides =
+      "dtype: f16:u4:f16, scales: {wei: {dtype: f16, per: {k: 16, n: 1}}}, zero_points: {wei: ";
+  EXPECT_EQ(read(with_type(with_type(blocked, 1, 21), 3, 21)),
+            canonical({"{op: gemm, m: 3, n: 6, k: 40, compute: f16, " + sides +
+                       "{dtype: u4, per: {k: 16, n: 1}}}}"}));
   EXPECT_EQ(
-      with_axis("1"),
-      Texts{"skipped: the scales of wei are neither one value nor the weights' by output channel"});
+      read(with_runtime_operators(model(
+          R"((float16[2, 3, 40] x, uint8[6, 3, 8] w, float16[18] s, float16[6, 2] f) => (float16[] y) {
+    h = MatMulNBits<K = 40, N = 6, bits = 4, block_size = 16>(x, w, s)
+    y = MatMul(h, f)
+  })"))),
+      canonical({"{op: gemm, m: 6, n: 6, k: 40, trans_b: true, ldb: 48, " + sides + "8}}",
+                 "{op: gemm, batch: 2, m: 3, n: 2, k: 6, stride_b: 0, dtype: f16}"}));
+}
+
+TEST_F(Onnx, AStoreThatDoesNotSaturateGetsANote) {
+  read(model(R"((int8[2, 2] a, float s) => (float[] y) {
+    d = DequantizeLinear(a, s)
+    c = MatMul(d, d)
+    y = QuantizeLinear<output_dtype = 19, saturate = 0>(c, s)
+  })",
+             21));
+  EXPECT_TRUE(contains(notes_, "saturate=0"));
+}
+
+TEST_F(Onnx, TheRuntimesOwnIntegerOperators) {
+  const std::string all =
+      "scales: {src: tensor, wei: tensor}, zero_points: {src: tensor, wei: tensor}";
+  EXPECT_EQ(
+      read(with_runtime_operators(model(
+          R"((uint8[1, 4, 2] x, int8[3, 2, 2] w, int8[1, 3, 3] v, uint8[2, 7] a, int8[5, 7] b, int32[5] c, float s, uint8 z, int8 wz, uint8[2] rows) => (int32[] y) {
+    q = QLinearConv<channels_last = 1>(x, s, z, w, s, wz, s, z)
+    r = QLinearConv<channels_last = 1>(q, s, z, v, s, wz, s, z)
+    g = QGemm<transB = 1>(a, s, z, b, s, wz, c)
+    t = Transpose(b)
+    y = MatMulInteger(a, t, rows)
+  })"))),
+      canonical(
+          {"{op: qlinearconv, layout: nhwc, ic: 2, oc: 3, input: [4], kernel: 2, zero_points: "
+           "{wei: tensor}}",
+           "{op: qlinearconv, layout: nhwc, ic: 3, oc: 1, input: [3], kernel: 3, zero_points: "
+           "{wei: tensor}}",
+           "{op: gemm, m: 2, n: 5, k: 7, trans_b: true, dtype: u8:s8:f32, bias: true, " + all + "}",
+           "{op: gemm, m: 2, n: 5, k: 7, dtype: u8:s8:s32, zero_points: {src: {per: {m: 1}}}}"}));
 }
 
 TEST_F(Onnx, IntegerOperators) {

@@ -3,108 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
+#include <numeric>
 #include <utility>
 
 #include "harness/importing/import_limits.h"
 #include "harness/importing/matrix_product.h"
+#include "harness/importing/onnx/operands.h"
 #include "problems/ops/scalars.h"
 
 namespace assay::importing {
 namespace {
-
-// Names of tensors; the last two may be empty.
-struct Operand {
-  std::string tensor, scale, zero_point;
-  std::optional<Index> axis;  // Along which a list of scales runs, where the node says.
-};
-
-struct Operands {
-  ByRole<Operand> main;
-  Operand bias;
-  std::optional<Value> activation;
-};
-
-bool is_byte(const OnnxTensor& tensor) {
-  return data_type_of(tensor.type) && size_of(*data_type_of(tensor.type)) == 1;
-}
-
-Operand around(const OnnxNode& node, const std::string& tensor) {
-  return {tensor, node.input(1), node.input(2), node.integer("axis", 1)};
-}
-
-const OnnxNode* dequantiser(const std::string& tensor, const OnnxLinks& links) {
-  const auto found = links.producers.find(tensor);
-  return found != links.producers.end() && found->second->op == "DequantizeLinear" ? found->second
-                                                                                   : nullptr;
-}
-
-const OnnxNode* sole_consumer(const std::string& tensor, const OnnxLinks& links) {
-  const OnnxNode* node =
-      links.consumers.count(tensor) == 1 ? links.consumers.find(tensor)->second : nullptr;
-  return node != nullptr && node->input(0) == tensor && !node->outputs.empty() ? node : nullptr;
-}
-
-std::optional<Value> activation_of(const OnnxNode& node, const OnnxGraph& graph) {
-  if (node.op == "Relu") return Value::of_text("relu");
-  if (node.op != "Clip") return std::nullopt;
-  constexpr float kFar = std::numeric_limits<float>::max();
-  Value bounds = Value::of_list({});
-  for (const std::size_t i : {1, 2}) {
-    const auto& values = graph.tensor(node.input(i)).values;
-    if (!node.input(i).empty() && (!values || values->size() != 1)) return std::nullopt;
-    const double bound = values   ? values->front()
-                         : i == 1 ? node.real("min", -kFar)
-                                  : node.real("max", kFar);
-    bounds.items.push_back(
-        Value::of_real(static_cast<float>(std::clamp<double>(bound, -kFar, kFar))));
-  }
-  return Value().set("clip", bounds);
-}
-
-// Dequantised inputs make the node an integer one; a quantised output, after a ReLU or a clip or
-// at once, is then its result.
-void absorb_quantisation(Operands& operands, const OnnxGraph& graph, const OnnxLinks& links,
-                         Draft& draft) {
-  auto& [src, wei, dst] = operands.main;
-  const OnnxNode *first = dequantiser(src.tensor, links), *second = dequantiser(wei.tensor, links);
-  const auto is_plain = [&](const OnnxNode* node) {
-    return node != nullptr && is_byte(graph.tensor(node->input(0))) &&
-           node->integer("block_size", 0) == 0;
-  };
-  if (!is_plain(first) || !is_plain(second)) {
-    if (first == nullptr && second == nullptr) return;
-    draft.notes.emplace_back(
-        "the inputs are not both 8-bit without blocks, so the problem is the float one after "
-        "DequantizeLinear");
-    return;
-  }
-  src = around(*first, first->input(0));
-  wei = around(*second, second->input(0));
-  if (const OnnxNode* bias = dequantiser(operands.bias.tensor, links))
-    operands.bias = around(*bias, bias->input(0));
-
-  const OnnxNode* next = sole_consumer(dst.tensor, links);
-  const auto activation = next != nullptr ? activation_of(*next, graph) : std::nullopt;
-  if (activation) next = sole_consumer(next->outputs[0], links);
-  if (next == nullptr || next->op != "QuantizeLinear" || !is_byte(graph.tensor(next->outputs[0])))
-    return;
-  dst = around(*next, next->outputs[0]);
-  operands.activation = activation;
-}
-
-Operands operands_of(const OnnxNode& node, const OnnxGraph& graph, const OnnxLinks& links,
-                     Draft& draft) {
-  const auto in = [&](std::size_t i) { return node.input(i); };
-  const std::string& out = node.outputs[0];
-  if (node.op.starts_with("QLinear")) {
-    return {{{in(0), in(1), in(2)}, {in(3), in(4), in(5)}, {out, in(6), in(7)}}, {in(8)}};
-  }
-  if (node.op.ends_with("Integer")) return {{{in(0), "", in(2)}, {in(1), "", in(3)}, {out}}};
-  Operands operands{{{in(0)}, {in(1)}, {out}}, {in(2)}};
-  absorb_quantisation(operands, graph, links, draft);
-  return operands;
-}
 
 class Translator {
  public:
@@ -116,34 +24,20 @@ class Translator {
     Draft& draft = layer_.draft;
     draft.name = node_.name;
     layer_.sources = {{"src", {src.tensor}}, {"wei", {wei.tensor}}, {"dst", {dst.tensor}}};
-    const std::optional<Index> channel_axis =
-        contains(node_.op, "Conv") ? convolution() : product_of_matrices();
-    const bool is_wide = node_.op.ends_with("Integer");
+    contains(node_.op, "Conv") ? convolution() : product_of_matrices();
+    const bool has_type = graph_.tensor(dst.tensor).type != kOnnxUnknown;
     draft.set_types(
         type(src.tensor), type(wei.tensor),
-        is_wide ? "s32"
-                : type(graph_.tensor(dst.tensor).type != kOnnxUnknown ? dst.tensor : src.tensor));
+        node_.op.ends_with("Integer") ? "s32" : type(has_type ? dst.tensor : src.tensor));
     if (operands_.activation) draft.add_post_op(*operands_.activation);
-    quantisation("src", src, std::nullopt);
-    quantisation("wei", wei, channel_axis);
-    quantisation("dst", dst, std::nullopt);
+    for (const TensorRole role : kTensorRoles) quantisation(role);
+    if (dst.scale.empty() && !node_.op.ends_with("Integer")) layer_.result = stored_.dst;
     return std::move(layer_);
   }
 
  private:
-  const Dims& shape(const std::string& name) const {
-    if (name.empty()) throw Malformed("an input is missing");
-    if (graph_.tensor(name).has_sizes()) return *graph_.tensor(name).shape;
-    throw UnknownShape(
-        "the shape of an input is not known; ONNX Runtime's symbolic_shape_infer "
-        "can write it into the model");
-  }
-
-  std::string_view type(const std::string& tensor) const {
-    const int code = graph_.tensor(tensor).type;
-    if (const auto known = data_type_of(code)) return name(*known);
-    throw Unsupported(fmt::format("there is no type for ONNX's element type {}", code));
-  }
+  const Dims& shape(const std::string& tensor) const { return sizes_of(graph_, tensor); }
+  std::string_view type(const std::string& tensor) const { return type_of(graph_, tensor); }
 
   bool is_all_zero(const std::string& name) const {
     const OnnxTensor& tensor = graph_.tensor(name);
@@ -152,27 +46,51 @@ class Translator {
                        [](double v) { return v == 0; });
   }
 
-  void quantisation(const std::string& role, const Operand& operand,
-                    std::optional<Index> channel_axis) {
+  // A list runs along the node's axis; without one, along a matrix's rows for src, and otherwise
+  // along the channels. A tensor of more axes has blocks, or is broadcast.
+  Dims blocks_of(TensorRole role, const Dims& sizes) const {
+    const OnnxOperand& operand = operands_.main[role];
+    const MainTensor& main = stored_[role];
+    const Index rank = std::ssize(main.shape);
+    const std::string_view usual = main.channel.empty() ? "m" : main.channel;
+    Index axis = operand.axis.value_or(std::ranges::find(main.axes, usual) - main.axes.begin());
+    if (axis < 0) axis += rank;
+    Dims blocks(rank), counts = sizes;
+    const bool has_axis = axis >= 0 && axis < rank;
+    if (sizes.size() == 1 && has_axis && operand.block_size <= 0) counts.resize(rank - axis, 1);
+    if (std::ssize(counts) < rank) counts.insert(counts.begin(), rank - std::ssize(counts), 1);
+    bool fits = std::ssize(counts) == rank && (has_axis || sizes.size() > 1);
+    for (Index at = 0; fits && at < rank; ++at) {
+      const bool is_blocked = operand.block_size > 0 && at == axis;
+      blocks[at] = is_blocked ? operand.block_size : counts[at] == 1 ? 0 : 1;
+      fits = blocks[at] == 0 || counts[at] == ceil_div(main.shape[at], blocks[at]);
+    }
+    if (fits) return blocks;
+    throw Unsupported(
+        fmt::format("the scales or zero points of {} follow none of its axes", name(role)));
+  }
+
+  // Without blocks, two 8-bit inputs keep the default types, which hold every value of the others.
+  void quantisation(TensorRole role) {
+    const OnnxOperand& operand = operands_.main[role];
+    const bool is_typed = operand.block_size > 0 ||
+                          operands_.main.src.scale.empty() != operands_.main.wei.scale.empty();
     const auto add = [&](const char* key, const char* suffix, const std::string& tensor) {
       const Dims& sizes = shape(tensor);
-      const bool single = product(sizes) == 1;
-      const Dims& whole = single ? sizes : shape(operand.tensor);
-      Index axis = operand.axis.value_or(channel_axis.value_or(0));
-      if (axis < 0) axis += std::ssize(whole);
-      if (!single &&
-          (axis != channel_axis || sizes.back() != product(sizes) || sizes.back() != whole[axis])) {
-        throw Unsupported(
-            fmt::format("the {} of {} are neither one value nor the weights' by "
-                        "output channel",
-                        key, role));
-      }
-      layer_.draft.set_quantity(key, role, single ? "tensor" : "channel");
-      layer_.sources[role + suffix] = {tensor};
+      const Value per = product(sizes) == 1 && operand.block_size <= 0
+                            ? Value::of_text("tensor")
+                            : per_of(layer_.draft, stored_[role], blocks_of(role, sizes));
+      const bool is_default = !is_typed || is_one_of(type(tensor), "f32 s32");
+      layer_.draft.set_quantity(key, name(role), side_tensor(is_default ? "" : type(tensor), per));
+      OnnxSource& source = layer_.sources[fmt::format("{}{}", name(role), suffix)] = {tensor};
+      if (sizes.size() == 2) source.order = layer_.sources[std::string(name(role))].order;
+      if (source.order.size() != 2) source.order.clear();
     };
     if (!operand.scale.empty()) add("scales", "_scale", operand.scale);
-    if (operand.zero_point.empty() || is_all_zero(operand.zero_point)) {
-      layer_.draft.set_quantity("zero_points", role, "0");
+    if (operand.zero_point.empty() || is_all_zero(operand.zero_point) ||
+        (role != TensorRole::dst &&
+         is_float(data_type_of(graph_.tensor(operand.tensor).type).value_or(DataType::f32)))) {
+      layer_.draft.set_quantity("zero_points", name(role), Value::of_integer(0));
     } else {
       add("zero_points", "_zero_point", operand.zero_point);
     }
@@ -180,7 +98,7 @@ class Translator {
 
   // A quantised bias is kept as the real numbers that it stands for.
   OnnxSource addend() const {
-    const Operand& bias = operands_.bias;
+    const OnnxOperand& bias = operands_.bias;
     if (!bias.zero_point.empty() && graph_.tensor(bias.zero_point).is_constant &&
         !is_all_zero(bias.zero_point)) {
       throw Unsupported("the bias has a zero point");
@@ -222,12 +140,37 @@ class Translator {
     layer_.draft.set("pad_begin", begin).set("pad_end", end).set("output_padding", extra);
   }
 
-  // This and the next return the axis of the weights that runs over the output's channels.
-  std::optional<Index> convolution() {
-    const Dims &x = shape(operands_.main.src.tensor), &w = shape(operands_.main.wei.tensor);
+  // A grouped ConvTranspose's second axis is not the output's channels, but those of one group.
+  void name_axes(const Dims& x, const Dims& w) {
+    const auto activations = [](const Dims& sizes, std::string_view channels) {
+      MainTensor main{sizes, {"batch", channels}, channels};
+      main.axes.resize(sizes.size(), "spatial");
+      return main;
+    };
+    stored_ = {activations(x, "ic"), {w, {"oc", "ic"}, "oc"}};
+    stored_.src.channel = "";
+    const OnnxTensor& result = graph_.tensor(node_.outputs[0]);
+    if (result.has_sizes()) stored_.dst = activations(result.shape.value_or(Dims{}), "oc");
+    if (node_.op == "ConvTranspose")
+      stored_.wei.axes = {"ic", node_.integer("group", 1) == 1 ? "oc" : ""};
+    stored_.wei.axes.resize(w.size());
+  }
+
+  void convolution() {
+    Dims x = shape(operands_.main.src.tensor);
+    const Dims& w = shape(operands_.main.wei.tensor);
     if (x.size() < 3 || x.size() != w.size())
       throw Malformed("the input and the weights differ in rank");
     if (x.size() > 5) throw Unsupported("a convolution has more than three axes");
+    const bool channels_last = node_.integer("channels_last", 0) != 0;
+    if (channels_last) {
+      std::vector<std::size_t> order(x.size());
+      std::iota(order.begin(), order.end(), 0);
+      std::rotate(order.begin() + 1, order.end() - 1, order.end());
+      std::rotate(x.begin() + 1, x.end() - 1, x.end());
+      layer_.sources["src"].order = layer_.sources["dst"].order = order;
+    }
+    name_axes(x, w);
     const bool transposed = node_.op == "ConvTranspose";
     const Index groups = node_.integer("group", 1);
     if (x[1] != (transposed ? w[0] : checked_multiply(w[1], groups))) {
@@ -237,7 +180,10 @@ class Translator {
     const std::size_t rank = input.size();
     Draft& draft = layer_.draft;
     draft.set("op", transposed ? "deconv" : node_.op == "QLinearConv" ? "qlinearconv" : "conv");
-    draft.set("batch", x[0]).set("groups", groups).set("ic", x[1]).set("layout", "channels_first");
+    draft.set("batch", x[0])
+        .set("groups", groups)
+        .set("ic", x[1])
+        .set("layout", channels_last ? "channels_last" : "channels_first");
     draft.set("oc", transposed ? checked_multiply(w[1], groups) : w[0]);
     draft.set("input", input).set("kernel", kernel).set("stride", along_axes("strides", rank, 1));
     draft.set("dilation", along_axes("dilations", rank, 1));
@@ -256,25 +202,24 @@ class Translator {
       draft.set("pad_begin", Dims(pads.begin(), middle)).set("pad_end", Dims(middle, pads.end()));
     }
     if (!operands_.bias.tensor.empty()) set_bias();
-    if (transposed && groups != 1) return std::nullopt;
-    return transposed ? 1 : 0;
   }
 
-  std::optional<Index> product_of_matrices() {
+  void product_of_matrices() {
     const auto& [src, wei, dst] = operands_.main;
     Dims a = shape(src.tensor), b = shape(wei.tensor);
-    const bool is_gemm = node_.op == "Gemm";
+    const bool is_gemm = node_.op.ends_with("Gemm");
     if (a.empty() || b.empty() || (is_gemm && (a.size() != 2 || b.size() != 2))) {
       throw Malformed("an input is not a matrix");
     }
-    const Index stored_rank = std::ssize(b);
+    const bool has_vector = a.size() == 1 || b.size() == 1;
+    stored_.src = matrix_axes(a, "transA", "m", "k");
+    stored_.wei = matrix_axes(b, "transB", "k", "n");
     if (b.size() == 1) b.push_back(1);
     const std::size_t rank = std::max({a.size(), b.size()});
     a.insert(a.begin(), rank - a.size(), 1);
     b.insert(b.begin(), rank - b.size(), 1);
     const auto view = [&](const Dims& stored, const char* key) {
-      const bool transposed = is_gemm && node_.integer(key, 0) != 0;
-      return transposed ? dense_view({stored[1], stored[0]}, {1, 0}) : dense_view(stored);
+      return is_transposed(key) ? dense_view({stored[1], stored[0]}, {1, 0}) : dense_view(stored);
     };
     const View first = view(a, "transA"), second = view(b, "transB");
     const Dims result = product_shape(first.shape, second.shape);
@@ -284,16 +229,26 @@ class Translator {
     set_matrix_source("src", "a", a, result);
     set_matrix_source("wei", "b", b, result);
     if (is_gemm) set_gemm(result);
-    if (stored_rank == 1) return std::nullopt;
-    return is_gemm && node_.integer("transB", 0) != 0 ? 0 : stored_rank - 1;
+    if (!has_vector) stored_.dst = matrices(result, "m", "n");
+  }
+
+  bool is_transposed(const char* key) const {
+    return node_.op.ends_with("Gemm") && node_.integer(key, 0) != 0;
+  }
+
+  MainTensor matrix_axes(const Dims& sizes, const char* key, std::string_view rows,
+                         std::string_view columns) const {
+    if (sizes.size() == 1) return {sizes, {"k"}, ""};
+    MainTensor main = matrices(sizes, rows, columns);
+    if (is_transposed(key)) std::swap(main.axes[0], main.axes[1]);
+    return main;
   }
 
   void set_matrix_source(const std::string& role, const std::string& letter, const Dims& stored,
                          const Dims& result) {
     OnnxSource& source = layer_.sources[role];
     source.shape = source.expanded = stored;
-    source.transposed =
-        node_.op == "Gemm" && node_.integer(role == "src" ? "transA" : "transB", 0) != 0;
+    if (is_transposed(role == "src" ? "transA" : "transB")) source.order = {1, 0};
     const Value* stride = layer_.draft.fields.find("stride_" + letter);
     if (stride == nullptr || stride->text != "0")
       std::copy(result.begin(), result.end() - 2, source.expanded.begin());
@@ -305,6 +260,7 @@ class Translator {
     const auto beta = static_cast<float>(node_.real("beta", 1));
     layer_.draft.fields.set("alpha", Value::of_real(static_cast<float>(node_.real("alpha", 1))));
     if (operands_.bias.tensor.empty() || beta == 0) return;
+    if (node_.op == "QGemm") layer_.has_data = false;  // Its C counts in units of both scales.
     Dims c = shape(operands_.bias.tensor);
     if (c.size() < 2) c.insert(c.begin(), 2 - c.size(), 1);
     if (c.size() != 2 || (c[0] != 1 && c[0] != result[0]) || (c[1] != 1 && c[1] != result[1])) {
@@ -323,29 +279,38 @@ class Translator {
   const OnnxNode& node_;
   const OnnxGraph& graph_;
   OnnxLayer layer_;
-  Operands operands_;
+  OnnxOperands operands_;
+  ByRole<MainTensor> stored_;  // With the axes that the model has.
 };
 
 }  // namespace
 
-OnnxLinks::OnnxLinks(const OnnxGraph& graph) {
-  for (const OnnxNode& node : graph.nodes) {
-    for (const std::string& name : node.inputs) consumers.emplace(name, &node);
-    for (const std::string& name : node.outputs) producers.emplace(name, &node);
-  }
-  for (const std::string& name : graph.outputs) consumers.emplace(name, nullptr);
-  producers.erase("");
+const Dims& sizes_of(const OnnxGraph& graph, const std::string& tensor) {
+  if (tensor.empty()) throw Malformed("an input is missing");
+  if (graph.tensor(tensor).has_sizes()) return *graph.tensor(tensor).shape;
+  throw UnknownShape(
+      "the shape of an input is not known; ONNX Runtime's symbolic_shape_infer can write it into "
+      "the model");
+}
+
+std::string_view type_of(const OnnxGraph& graph, const std::string& tensor) {
+  const int code = graph.tensor(tensor).type;
+  if (const auto known = data_type_of(code)) return name(*known);
+  throw Unsupported(fmt::format("there is no type for ONNX's element type {}", code));
 }
 
 bool is_imported(const OnnxNode& node) {
-  return node.domain.empty() && !node.outputs.empty() &&
+  if (node.outputs.empty()) return false;
+  if (node.domain == "com.microsoft") return is_one_of(node.op, "MatMulNBits QGemm QLinearConv");
+  return node.domain.empty() &&
          is_one_of(
              node.op,
              "Conv ConvTranspose Gemm MatMul QLinearConv QLinearMatMul ConvInteger MatMulInteger");
 }
 
 OnnxLayer to_layer(const OnnxNode& node, const OnnxGraph& graph, const OnnxLinks& links) {
-  return Translator(node, graph, links).run();
+  return node.op == "MatMulNBits" ? matmul_nbits_layer(node, graph)
+                                  : Translator(node, graph, links).run();
 }
 
 }  // namespace assay::importing

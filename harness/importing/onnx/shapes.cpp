@@ -160,6 +160,49 @@ OnnxTensor constant_of(const OnnxAttribute& attribute) {
           values};
 }
 
+// From operator set 22, pooling with ceil_mode drops a last window that starts in the padding.
+void drop_padded_windows(const OnnxNode& node, const Dims& input, Dims& output) {
+  const std::size_t rank = input.size() - 2;
+  const Dims strides = node.integers("strides", Dims(rank, 1)),
+             pads = node.integers("pads", Dims(2 * rank, 0));
+  if (output.size() != input.size() || strides.size() != rank || pads.size() != 2 * rank) return;
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    const double start =
+        static_cast<double>(output[axis + 2] - 1) * static_cast<double>(strides[axis]);
+    if (start >= static_cast<double>(input[axis + 2]) + static_cast<double>(pads[axis]))
+      --output[axis + 2];
+  }
+}
+
+// ONNX Runtime's own products and its convolution.
+OnnxTensor runtime_output(OnnxNode node, const OnnxGraph& graph) {
+  const OnnxTensor& first = graph.tensor(node.input(0));
+  Dims shape = first.has_sizes() ? first.shape.value_or(Dims{}) : Dims{};
+  if (shape.empty()) return {};
+  if (node.op == "MatMulNBits") {
+    shape.back() = node.integer("N", -1);
+    return {first.type, shape};
+  }
+  if (node.op == "QGemm") {
+    const Dims second = graph.tensor(node.input(3)).shape.value_or(Dims{});
+    if (shape.size() != 2 || second.size() != 2) return {};
+    return {node.input(8).empty() ? kOnnxFloat : graph.tensor(node.input(8)).type,
+            Dims{shape[node.integer("transA", 0) != 0 ? 1 : 0],
+                 second[node.integer("transB", 0) != 0 ? 0 : 1]}};
+  }
+  const bool channels_last = node.integer("channels_last", 0) != 0 && shape.size() >= 3;
+  if (channels_last) std::rotate(shape.begin() + 1, shape.end() - 1, shape.end());
+  OnnxGraph standard{.opset = kKnownOpset};
+  for (const std::string& name : node.inputs) standard.tensors[name] = graph.tensor(name);
+  standard.tensors[node.input(0)] = {first.type, shape};
+  node.domain.clear();
+  if (!is_safe(node, standard)) return {};
+  OnnxTensor output = infer_outputs(node, standard).front();
+  if (channels_last && output.shape && output.shape->size() == shape.size())
+    std::rotate(output.shape->begin() + 1, output.shape->begin() + 2, output.shape->end());
+  return output;
+}
+
 std::vector<OnnxTensor> outputs_of(const OnnxNode& node, const OnnxGraph& graph) {
   if (node.op == "Constant" && node.attributes.size() == 1)
     return {constant_of(node.attributes.begin()->second)};
@@ -172,9 +215,19 @@ std::vector<OnnxTensor> outputs_of(const OnnxNode& node, const OnnxGraph& graph)
     const int written = static_cast<int>(node.integer("output_dtype", 0));
     return {{written != 0 ? written : usual, graph.tensor(node.input(0)).shape}};
   }
+  if (node.domain == "com.microsoft" && !node.outputs.empty() &&
+      is_one_of(node.op, "MatMulNBits QGemm QLinearConv"))
+    return {runtime_output(node, graph)};
   const std::optional<OnnxNode> known = as_known(node, graph);
   if (!known) return {};
   std::vector<OnnxTensor> outputs = infer_outputs(*known, graph);
+  const Dims input = graph.tensor(node.input(0)).shape.value_or(Dims{});
+  if (graph.opset >= 22 && node.op.ends_with("Pool") && node.integer("ceil_mode", 0) != 0 &&
+      input.size() > 2) {
+    for (OnnxTensor& output : outputs) {
+      if (output.shape && output.has_sizes()) drop_padded_windows(node, input, *output.shape);
+    }
+  }
   if (!outputs.empty() && outputs[0].has_sizes()) outputs[0].values = fold(node, graph, outputs[0]);
   return outputs;
 }

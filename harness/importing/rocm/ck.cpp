@@ -1,6 +1,9 @@
-// ckProfiler's grouped convolutions. Every argument is a number, known by its position:
+// ckProfiler's commands, and its grouped convolutions. Every argument is a number, known by its
+// position:
 //   type layout [index] verify init log time rank G N K C kernel input stride dilation pad_begin
 //   pad_end [split_k]
+#include "harness/importing/rocm/ck.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -14,10 +17,6 @@ namespace {
 
 constexpr std::string_view kProgram = "ckProfiler";
 
-struct Types {
-  std::string_view dtype, compute = "none";
-};
-
 struct Layouts {
   std::string_view layout, wei_layout = "nhwc";
 };
@@ -28,46 +27,48 @@ struct Operation {
   Direction direction;
   std::size_t rank_at;
   std::size_t least_after, most_after;  // Arguments after the shape.
-  std::vector<Types> types;
+  std::vector<CkTypes> types;
   std::vector<Layouts> layouts;
 };
 
 const std::vector<Operation>& operations() {
   static const std::vector<Layouts> layouts = {{"gnhwc"}, {"nhwc"}, {"nchw"}, {"nchw", "nchw"}};
-  static const std::vector<Operation> list = {{"grouped_conv_fwd",
-                                               Direction::fwd,
-                                               7,
-                                               0,
-                                               0,
-                                               {{"f32"},
-                                                {"f16"},
-                                                {"bf16"},
-                                                {"s8"},
-                                                {"f8_e4m3_fnuz"},
-                                                {"f8_e5m2_fnuz:f8_e5m2_fnuz:f8_e4m3_fnuz"},
-                                                {"f8_e4m3_fnuz:f8_e5m2_fnuz:f8_e4m3_fnuz"},
-                                                {"f8_e5m2_fnuz:f8_e4m3_fnuz:f8_e4m3_fnuz"},
-                                                {"f32", "tf32"}},
-                                               layouts},
-                                              {"grouped_conv_bwd_data",
-                                               Direction::bwd_data,
-                                               6,
-                                               0,
-                                               1,
-                                               {{"f32"}, {"f16"}, {"bf16"}, {"f32", "tf32"}},
-                                               layouts},
-                                              {"grouped_conv_bwd_weight",
-                                               Direction::bwd_weights,
-                                               6,
-                                               1,
-                                               1,
-                                               {{"f32"},
-                                                {"f16"},
-                                                {"bf16:f32:bf16"},
-                                                {"f16", "f8_e4m3_fnuz:f8_e5m2_fnuz"},
-                                                {"s8"},
-                                                {"bf16"}},
-                                               {{"gnchw", "nchw"}, {"gnhwc"}, {"nhwc"}, {"nchw"}}}};
+  static const std::vector<Operation> list = {
+      {"grouped_conv_fwd",
+       Direction::fwd,
+       7,
+       0,
+       0,
+       {{"f32"},
+        {"f16"},
+        {"bf16"},
+        {"s8"},
+        {"f8_e4m3_fnuz"},
+        {"f8_e5m2_fnuz:f8_e5m2_fnuz:f8_e4m3_fnuz"},
+        {"f8_e4m3_fnuz:f8_e5m2_fnuz:f8_e4m3_fnuz"},
+        {"f8_e5m2_fnuz:f8_e4m3_fnuz:f8_e4m3_fnuz"},
+        {"f32", "tf32"}},
+       layouts},
+      {"grouped_conv_bwd_data",
+       Direction::bwd_data,
+       6,
+       0,
+       1,
+       {{"f32"}, {"f16"}, {"bf16"}, {"f32", "tf32"}},
+       layouts},
+      {"grouped_conv_bwd_weight",
+       Direction::bwd_weights,
+       6,
+       1,
+       1,
+       {{"f32"},
+        {"f16"},
+        {"bf16:f32:bf16"},
+        {"f16", "f8_e4m3_fnuz:f8_e5m2_fnuz"},
+        {"s8"},
+        {"bf16"},
+        {"f32", "tf32"}},
+       {{"gnchw", "nchw"}, {"gnhwc"}, {"nhwc"}, {"nchw"}, {"nchw", "nchw"}}}};
   return list;
 }
 
@@ -88,7 +89,7 @@ Draft convolution(const Operation& operation, const Words& words) {
   if (number(0) >= std::ssize(operation.types)) throw Unsupported("unknown type code " + words[1]);
   if (number(1) >= std::ssize(operation.layouts))
     throw Unsupported("unknown layout code " + words[2]);
-  const Types& types = operation.types[number(0)];
+  const CkTypes& types = operation.types[number(0)];
   const Layouts& layouts = operation.layouts[number(1)];
 
   Draft draft;
@@ -128,7 +129,8 @@ void read_call(std::string_view call, const Location& location, Collection& coll
                                         [&](const Operation& known) { return known.word == word; });
     if (operation != operations().end()) {
       collection.add(convolution(*operation, words), location);
-    } else if (contains(word, "conv") || contains(word, "gemm")) {
+    } else if (!add_ck_gemm(words, location, collection) &&
+               (contains(word, "conv") || contains(word, "gemm"))) {
       collection.skip(fmt::format("ckProfiler's {} is not read", excerpt(word)), 1, location);
     }
   }

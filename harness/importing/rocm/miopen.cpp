@@ -11,6 +11,9 @@ namespace {
 
 constexpr std::string_view kProgram = "MIOpenDriver", kLogLabel = "Command [";
 
+// Whatever its value, it rules in every direction.
+constexpr std::string_view kAlternateF16 = "MIOPEN_DEBUG_CONVOLUTION_ATTRIB_FP16_ALT_IMPL=";
+
 constexpr FlagList kConvolutionFlags = {
     "batchsize/n in_channels/c out_channels/k group_count/g spatial_dim/_ in_d/! in_h/H in_w/W "
     "fil_d/@ fil_h/y fil_w/x conv_stride_d/# conv_stride_h/u conv_stride_w/v pad_d/$ pad_h/p "
@@ -76,9 +79,8 @@ void set_layouts(Draft& draft, const Arguments& flags) {
     }
     return Layout::channels_first;
   };
-  draft.set("layout", name(layout("in_layout"))).set("wei_layout", name(layout("fil_layout")));
-  if (layout("in_layout") == layout("out_layout")) return;
-  draft.notes.emplace_back(kMixedLayouts);
+  draft.set_layouts(layout("in_layout"), layout("out_layout"));
+  draft.set("wei_layout", name(layout("fil_layout")));
 }
 
 // A cast rounds a tensor as it is read, so it matters in the two passes that read that tensor.
@@ -100,7 +102,24 @@ void set_casts(Draft& draft, const Arguments& flags, Direction direction, const 
   }
 }
 
-void add_convolution(const std::string& type, const Arguments& flags, bool is_logged,
+// What a call's text says before the program's name.
+struct Context {
+  bool is_logged = false;
+  std::optional<bool> alternate_f16;
+};
+
+// On gfx90a the alternate f16 kernels multiply in bf16. By default the backward passes use them.
+void set_alternate_f16(Draft& draft, Direction direction, std::optional<bool> chosen) {
+  if (!chosen.value_or(direction != Direction::fwd) || draft.fields.find("compute") != nullptr)
+    return;
+  draft.set("compute", "bf16");
+  if (!chosen)
+    draft.notes.emplace_back(
+        "on gfx90a, MIOpen's f16 backward passes multiply in bf16; for another GPU, remove "
+        "compute");
+}
+
+void add_convolution(const std::string& type, const Arguments& flags, const Context& context,
                      const Location& location, Collection& collection) {
   const std::string mode = flags.text("mode", "conv");
   if (!is_one_of(mode, "conv trans")) throw Malformed("unknown mode " + excerpt(mode));
@@ -124,7 +143,8 @@ void add_convolution(const std::string& type, const Arguments& flags, bool is_lo
       set_axes(draft, flags, op);
       set_layouts(draft, flags);
       set_casts(draft, flags, direction, type);
-      if (is_logged && op == Op::deconv) {
+      if (type == "f16") set_alternate_f16(draft, direction, context.alternate_f16);
+      if (context.is_logged && op == Op::deconv) {
         draft.notes.emplace_back(
             "MIOpen may log a transposed convolution without its output padding, and with -k "
             "for one group; it is read as logged");
@@ -152,8 +172,10 @@ Draft gemm(const std::string& type, const Arguments& flags) {
 
 std::optional<Call> find_call(std::string_view line) {
   if (const auto command = from_program(line, kProgram)) {
-    const bool is_logged = contains(line, kLogLabel);
-    return Call{std::string(is_logged ? kLogLabel : "").append(*command)};
+    std::string text(contains(line, kLogLabel) ? kLogLabel : "");
+    if (const std::size_t at = line.find(kAlternateF16); at != line.npos)
+      text += line.substr(at, kAlternateF16.size() + 1);
+    return Call{text.append(*command)};
   }
   const std::size_t end = line.find_first_of(" \t");
   if (end == line.npos || !without_indent(line.substr(end)).starts_with('-') ||
@@ -165,8 +187,13 @@ std::optional<Call> find_call(std::string_view line) {
 }
 
 void read_call(std::string_view call, const Location& location, Collection& collection) {
-  const bool is_logged = call.starts_with(kLogLabel);
-  for (Words& words : runs_of(kProgram, call.substr(is_logged ? kLogLabel.size() : 0))) {
+  Context context{call.starts_with(kLogLabel)};
+  if (context.is_logged) call.remove_prefix(kLogLabel.size());
+  if (call.starts_with(kAlternateF16) && call.size() > kAlternateF16.size()) {
+    context.alternate_f16 = call[kAlternateF16.size()] != '0';
+    call.remove_prefix(kAlternateF16.size() + 1);
+  }
+  for (Words& words : runs_of(kProgram, call)) {
     if (words.empty() || (words.size() > 1 && !words[1].starts_with('-'))) continue;  // Prose.
     // The driver reads only the first letter after a single dash.
     for (std::size_t i = 1; i < words.size(); i += contains(words[i], "=") ? 1 : 2) {
@@ -175,7 +202,7 @@ void read_call(std::string_view call, const Location& location, Collection& coll
     const std::string operation = lower_case(words[0]);
     if (operation.starts_with("conv")) {
       add_convolution(type_of(operation.substr(4)), read_flags(words, 1, kConvolutionFlags),
-                      is_logged, location, collection);
+                      context, location, collection);
     } else if (operation.starts_with("gemm")) {
       collection.add(gemm(type_of(operation.substr(4)), read_flags(words, 1, kGemmFlags)),
                      location);
@@ -185,8 +212,17 @@ void read_call(std::string_view call, const Location& location, Collection& coll
   }
 }
 
+// The logger's convolutions have these flags first, and -F after them.
+bool looks_cut(std::string_view call) {
+  const std::string flags = flags_of(call);
+  if (!contains(call, std::string(kProgram) + " conv") || contains(flags, "-F ")) return false;
+  return call.starts_with(kLogLabel)
+             ? !contains(flags, "-t ")
+             : std::string_view("-n -c -H -W -k -y -x -p -q -u -v -l -j -m -g ").starts_with(flags);
+}
+
 }  // namespace
 
-LineFormat miopen_lines() { return {find_call, read_call}; }
+LineFormat miopen_lines() { return {find_call, read_call, looks_cut}; }
 
 }  // namespace assay::importing

@@ -42,6 +42,16 @@ ConvAxis with_equal_pads(Op op, const ConvAxis& axis) {
 }
 
 void add_compute(const Problem& problem, Exported& out) {
+  if (problem.types.src == DataType::f16) {
+    const bool is_alternate = problem.compute == Compute{DataType::bf16, DataType::bf16};
+    if (is_alternate != (problem.direction != Direction::fwd) &&
+        (is_alternate || !problem.compute)) {
+      out.words.insert(
+          out.words.begin(),
+          {"env", fmt::format("MIOPEN_DEBUG_CONVOLUTION_ATTRIB_FP16_ALT_IMPL={:d}", is_alternate)});
+    }
+    if (is_alternate) return;
+  }
   if (!problem.compute) return;
   const auto& [first, second] = *problem.compute;
   if (first == DataType::tf32 && second == DataType::tf32) return add(out, "--math_type", 0);
@@ -57,7 +67,11 @@ void add_compute(const Problem& problem, Exported& out) {
 }
 
 void add_convolution(const Problem& problem, const Convolution& conv, Exported& out) {
-  require(conv.layout != Layout::groups_first || conv.groups == 1, "groups_first layout");
+  const Layout dst_layout = conv.dst_layout.value_or(conv.layout);
+  require((conv.layout != Layout::groups_first && dst_layout != Layout::groups_first) ||
+              conv.groups == 1,
+          "groups_first layout");
+  require(conv.strides == ByRole<Dims>{}, "strides");
   require(conv.batch > 0 && conv.ic > 0 && conv.oc > 0, "empty tensors");
   out.words.push_back("conv" + suffix_of(problem.types));
   add(out, "-n", conv.batch);
@@ -81,10 +95,8 @@ void add_convolution(const Problem& problem, const Convolution& conv, Exported& 
   }
   add(out, "-m", problem.op == Op::deconv ? "trans" : "conv");
   const char* last = has_depth ? "NDHWC" : "NHWC";
-  if (conv.layout != Layout::channels_first) {
-    add(out, "--in_layout", last);
-    add(out, "--out_layout", last);
-  }
+  if (conv.layout != Layout::channels_first) add(out, "--in_layout", last);
+  if (dst_layout != Layout::channels_first) add(out, "--out_layout", last);
   if (conv.wei_layout == Layout::channels_last) add(out, "--fil_layout", last);
   if ((conv.layout == Layout::channels_first) != (conv.wei_layout == Layout::channels_first)) {
     out.notes.emplace_back("most of MIOpen's solvers want wei_layout to be the same as layout");
@@ -136,7 +148,8 @@ Convolution as_convolution(const InnerProduct& ip) {
 }  // namespace
 
 Exported to_miopen(const Problem& problem) {
-  if (const auto why = unimplemented_extension(problem)) throw Unsupported(*why);
+  if (const auto why = unimplemented_extension(problem, {Extension::strides}))
+    throw Unsupported(*why);
   require(problem.post_ops.empty(), "post-ops");
   require(problem.scales == ByRole<Quantity>{} && problem.zero_points == ByRole<Quantity>{},
           "scales or zero points");

@@ -228,6 +228,7 @@ void read_rocblas_document(LineReader& lines, Collection& collection) {
   IncludeBudget budget;
   std::string text;
   splice(lines, budget, text);
+  collection.files.insert(budget.paths().begin(), budget.paths().end());
   const NodePointer root = parse_yaml(text, origin);
   for (const NodePointer& call : root->items) {
     const auto add = [&] { add_logged(*call, call->location, collection); };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <utility>
 
 #include "harness/importing/draft.h"
@@ -95,13 +96,24 @@ std::vector<Words> runs_of(std::string_view program, std::string_view line) {
   return runs;
 }
 
+std::string flags_of(std::string_view call) {
+  std::string flags;
+  for (const std::string& word : split(call, ' ')) {
+    const bool is_flag =
+        word.starts_with('-') && word.find_first_not_of("-0123456789.") != word.npos;
+    if (is_flag) flags += word.substr(0, word.find('=')) + ' ';
+  }
+  return flags;
+}
+
 std::size_t Arguments::repeats(std::string_view key) const {
   return has(key) ? values_.find(key)->second.size() : 0;
 }
 
-Arguments Arguments::nth(std::size_t index) const {
+Arguments Arguments::nth(std::size_t index, std::size_t count) const {
   Arguments chosen;
-  for (const auto& [key, uses] : values_) chosen.set(key, uses[std::min(index, uses.size() - 1)]);
+  for (const auto& [key, uses] : values_)
+    chosen.set(key, uses.size() >= count ? uses[index] : uses.back());
   return chosen;
 }
 
@@ -125,7 +137,11 @@ float Arguments::number(std::string_view key, float fallback) const {
 }
 
 bool Arguments::is_on(std::string_view key) const {
-  return has(key) && !is_one_of(text(key), " 0 0.0 false no none");
+  const std::string word = text(key);
+  double number = 1;
+  const char* end = word.data() + word.size();
+  const bool is_zero = std::from_chars(word.data(), end, number).ptr == end && number == 0;
+  return !is_zero && !is_one_of(word, " false no none");
 }
 
 std::optional<std::string_view> find_flag(std::string_view list, std::string_view spelling) {

@@ -20,6 +20,9 @@ std::optional<std::string_view> from_program(std::string_view line, std::string_
 // The first command may lack the program's name.
 std::vector<Words> runs_of(std::string_view program, std::string_view line);
 
+// The flags of a call without their values, each followed by a space: "-n -c ".
+std::string flags_of(std::string_view call);
+
 // Named values from flags or from YAML. The readers throw Malformed.
 class Arguments {
  public:
@@ -27,15 +30,15 @@ class Arguments {
   bool has(std::string_view key) const { return values_.contains(key); }
   std::size_t repeats(std::string_view key) const;
 
-  // Only the `index`th use of each repeated key, or its last.
-  Arguments nth(std::size_t index) const;
+  // Only the `index`th use of each key that is given `count` times, and the last of any other.
+  Arguments nth(std::size_t index, std::size_t count) const;
   Arguments over(const Arguments& defaults) const;
 
   // The last use wins. Text is in lower case.
   std::string text(std::string_view key, std::string_view fallback = "") const;
   Index size(std::string_view key, Index fallback) const;
   float number(std::string_view key, float fallback) const;
-  bool is_on(std::string_view key) const;  // Given, and not as 0, false or none.
+  bool is_on(std::string_view key) const;  // Given, and not as a zero, false or none.
 
  private:
   std::map<std::string, Words, std::less<>> values_;

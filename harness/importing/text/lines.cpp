@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -36,17 +37,52 @@ void replace_all(std::string& text, std::string_view part, std::string_view with
   text = result.append(text, from);
 }
 
+// ESC [, parameters, and a final byte from @ to ~.
+void remove_colours(std::string& line) {
+  std::string plain;
+  std::size_t from = 0;
+  for (std::size_t at = 0; (at = line.find("\x1b[", from)) != line.npos;) {
+    plain.append(line, from, at - from);
+    from = std::min(line.find_first_not_of("0123456789;:?", at + 2), line.size() - 1) + 1;
+  }
+  line = plain.append(line, from);
+}
+
+// An editor makes one dash of the two hyphens before a long flag.
+void restore_hyphens(std::string& line) {
+  for (const std::string dash : {"\u2010", "\u2011", "\u2012", "\u2013", "\u2014", "\u2212"}) {
+    std::string plain;
+    std::size_t from = 0;
+    for (std::size_t at = 0; (at = line.find(dash, from)) != line.npos;) {
+      plain.append(line, from, at - from);
+      from = at + dash.size();
+      const char before = plain.empty() ? ' ' : plain.back();
+      const bool is_long = from + 1 < line.size() &&
+                           std::isalpha(static_cast<unsigned char>(line[from])) != 0 &&
+                           line[from + 1] != ' ';
+      plain += before == ' ' || before == '\t'  ? (is_long ? "--" : "-")
+               : before == '-' || before == '=' ? "-"
+                                                : dash;
+    }
+    line = plain.append(line, from);
+  }
+}
+
+}  // namespace
+
 // Logs mix the output of many programs, so each line is decoded by itself.
 void normalise(std::string& line) {
+  if (line.find('\x1b') != line.npos) remove_colours(line);
   unsigned char bits = 0;
   for (const char byte : line) bits |= static_cast<unsigned char>(byte);
   if (bits < 0x80) return;
   if (!to_utf8(line, "UTF-8")) line = to_utf8(line, "WINDOWS-1252").value_or(line);
   replace_all(line, "\xef\xbb\xbf", "");
   replace_all(line, "\xc2\xa0", " ");
+  for (const char* quote : {"\u201c", "\u201d"}) replace_all(line, quote, "\"");
+  for (const char* quote : {"\u2018", "\u2019"}) replace_all(line, quote, "'");
+  restore_hyphens(line);
 }
-
-}  // namespace
 
 LineReader::LineReader(const std::string& path)
     : LineReader(open_stream(path), path == "-" ? "standard input" : path) {}
@@ -107,6 +143,7 @@ bool LineReader::next(std::string& line) {
   }
   if (at_ >= text_.size()) return false;
   line.assign(text_, at_, end - at_);
+  line_had_end_ = end < text_.size();
   at_ = std::min(text_.size(), end + (text_.compare(end, 2, "\r\n") == 0 ? 2 : 1));
   if (location_.line < std::numeric_limits<int>::max() - 1) ++location_.line;
   normalise(line);
@@ -130,6 +167,7 @@ void IncludeBudget::enter(const std::string& path, const Location& asked_at) {
                                            kIncludedFilesLimit));
   }
   open_.push_back(identity);
+  paths_.insert(path);
 }
 
 void IncludeBudget::spend(std::string_view line, const Location& location) {

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "harness/importing/import_limits.h"
+#include "harness/importing/text/command_line.h"
 
 namespace assay::importing {
 namespace {
@@ -26,17 +27,36 @@ class CallCounter {
       bytes_ = 0;
     }
     const auto [entry, is_new] = receipts_.try_emplace(call.text);
+    auto& [receipt, lines] = entry->second;
+    ++lines;
     if (is_new) {
-      entry->second =
+      receipt =
           collection_.record(location, [&] { format.read(call.text, location, collection_); });
-      bytes_ += sizeof *entry + call.text.size() + entry->second.size() * sizeof entry->second[0];
+      bytes_ += sizeof *entry + call.text.size() + receipt.size() * sizeof receipt[0];
     }
-    Collection::redeem(entry->second, call.count);
+    Collection::redeem(receipt, call.count);
+  }
+
+  // One longer call proves little in a file that was typed.
+  bool starts_earlier_calls(const Call& call) const {
+    const std::string flags = flags_of(call.text);
+    Index longer = 0;
+    for (const auto& [text, seen] : receipts_) {
+      const std::string earlier = flags_of(text);
+      if (earlier == flags) return false;
+      if (earlier.starts_with(flags)) longer += seen.lines;
+    }
+    return !flags.empty() && longer >= 2;
   }
 
  private:
+  struct Seen {
+    Collection::Receipt receipt;
+    Index lines = 0;
+  };
+
   Collection& collection_;
-  std::unordered_map<std::string, Collection::Receipt> receipts_;
+  std::unordered_map<std::string, Seen> receipts_;
   std::size_t bytes_ = 0;
 };
 
@@ -57,6 +77,7 @@ std::string_view without_indent(std::string_view line) {
 void read_log(LineReader& lines, const std::vector<LineFormat>& formats, Collection& collection) {
   CallCounter counter(collection);
   Location location = lines.location();
+  std::string announced;
   for (std::string line, more; lines.next(line);) {
     if (without_indent(line).starts_with('#')) continue;
     location.line = lines.location().line;
@@ -66,7 +87,17 @@ void read_log(LineReader& lines, const std::vector<LineFormat>& formats, Collect
     for (const LineFormat& format : formats) {
       const std::optional<Call> call = format.find(without_indent(line));
       if (!call) continue;
-      if (call->count > 0) counter.count(format, *call, location);
+      const bool is_repeat = call->text == announced;
+      announced = call->is_announced ? call->text : "";
+      if (!lines.line_had_end() && ((format.looks_cut != nullptr && format.looks_cut(call->text)) ||
+                                    counter.starts_earlier_calls(*call))) {
+        const auto refuse = [] {
+          throw Malformed("the last line is cut short; if it is whole, give it a line end");
+        };
+        Collection::redeem(collection.record(location, refuse), 1);
+      } else if (call->count > 0 && !is_repeat) {
+        counter.count(format, *call, location);
+      }
       break;
     }
   }
