@@ -5,12 +5,12 @@ if(BUILD_TESTING)
   endforeach()
 
   # Answers computed by PyTorch. Each answer of a `wrong` suite has a planted fault, and must fail.
-  foreach(suite right)
+  foreach(suite right quantised fused)
     add_test(NAME vectors_${suite}
              COMMAND assay check ${CMAKE_CURRENT_SOURCE_DIR}/vectors/${suite}.yaml --backend file
                      --backend reference --require-support --jobs 2)
   endforeach()
-  foreach(suite wrong)
+  foreach(suite wrong quantised_wrong fused_wrong)
     add_test(NAME vectors_${suite}
              COMMAND ${PROJECT_SOURCE_DIR}/ci/all_fail $<TARGET_FILE:assay>
                      ${CMAKE_CURRENT_SOURCE_DIR}/vectors/${suite}.yaml)

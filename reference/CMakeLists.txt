@@ -1,5 +1,6 @@
 assay_library(reference
-  SOURCES bounds/activation.cpp bounds/epilogue.cpp bounds/error_bound.cpp bounds/evaluator.cpp
+  SOURCES bounds/activation.cpp bounds/dequantised.cpp
+          bounds/epilogue.cpp bounds/error_bound.cpp bounds/evaluator.cpp
           bounds/expected.cpp bounds/interval.cpp
           bounds/products.cpp bounds/sum.cpp elements.cpp parallel.cpp
           convolution.cpp gemm.cpp inner_product.cpp integer_sums.cpp naive.cpp post_ops.cpp

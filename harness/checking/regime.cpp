@@ -51,6 +51,8 @@ std::vector<Fill> further_fills(const Problem& problem, const Signature& specs) 
     if (has_float_addend(specs)) return {ends, sparse, largest, rectified, special_rest};
     return {ends, sparse, largest, rectified};
   }
+  // A 4-bit float has few enough values that `random` holds them all, and none of them is special.
+  if (bits_of(specs[kFirstFactor].type) == 4) return {sparse, ends, rectified, special_rest};
   // A transform spreads a special input over whole tiles, loses the bits of a subnormal one, and
   // errs by the size of the inputs near an output, not of those that it sums.
   if (problem.math == Math::fast) return {ends, one_signed, special_rest};

@@ -188,9 +188,10 @@ std::vector<std::span<const std::byte>> TimedPlan::memory() const {
       spans.emplace_back(buffer.data(), spec.bytes());
       continue;
     }
-    const Index size = size_of(spec.type);
+
     for_each_element(buffer.runs().starts, [&](Index /*run*/, Index offset) {
-      spans.emplace_back(buffer.data() + offset * size, buffer.runs().length * size);
+      spans.emplace_back(buffer.data() + offset * bits_of(spec.type) / 8,
+                         bytes_of(spec.type, buffer.runs().length));
     });
   }
   return spans;

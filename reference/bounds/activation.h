@@ -1,4 +1,4 @@
-// The post-ops of one argument: their definitions, and the interval that each maps an interval to.
+// The interval that each post-op maps an interval to. Their definitions are in ../post_ops.cpp.
 #pragma once
 
 #include "problems/ops/post_ops.h"
@@ -6,8 +6,10 @@
 
 namespace assay::reference {
 
-// For every kind but `sum` and the binary ones.
-double activate(const PostOp& post_op, double x);
+// For a step of one argument.
 Interval activate(const PostOp& post_op, Interval x);
+
+// For a step with an operand t. For `sum`, t is the whole term that is added.
+Interval combine(const PostOp& post_op, Interval x, Interval t);
 
 }  // namespace assay::reference

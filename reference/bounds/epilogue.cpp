@@ -1,30 +1,19 @@
 #include "reference/bounds/epilogue.h"
 
 #include <algorithm>
-#include <bit>
-#include <cstdint>
+
 #include <numeric>
 #include <string>
 
 #include "reference/bounds/activation.h"
+#include "reference/integer_sums.h"
+#include "reference/post_ops.h"
 
 namespace assay::reference {
 namespace {
 
 Index dot(const Dims& at, const Dims& strides) {
   return std::inner_product(strides.begin(), strides.end(), at.begin(), Index{0});
-}
-
-double wrapped_to_s32(double sum) {
-  return static_cast<std::int32_t>(static_cast<std::int64_t>(sum));
-}
-
-// The largest power of two that divides the value.
-double grain_of(double value) {
-  if (value == 0 || !std::isfinite(value)) return kInfinity;
-  const auto bits = std::bit_cast<std::uint64_t>(std::abs(value));
-  const bool power_of_two = bits << 12 == 0;
-  return std::abs(value) - (power_of_two ? 0 : std::bit_cast<double>(bits & (bits - 1)));
 }
 
 // Terms that are multiples of `grain` add without rounding, in any order, while they stay within
@@ -54,34 +43,12 @@ Interval with_partial_sums(Interval x, double reach, double grain, double count,
                         (store.rounding == Rounding::stochastic ? 2 : 1));
 }
 
-double combine(const PostOp& post_op, double x, double operand) {
-  switch (post_op.kind) {
-    case PostOpKind::sub:
-      return x - operand;
-    case PostOpKind::mul:
-      return x * operand;
-    case PostOpKind::max:
-      return std::max(x, operand);
-    case PostOpKind::min:
-      return std::min(x, operand);
-    default:
-      return x + operand;
-  }
-}
-
-bool has_operand(const PostOp& post_op) {
-  return post_op.kind == PostOpKind::sum || is_binary(post_op.kind);
-}
-
-double operand_scale(const PostOp& post_op) {
-  return post_op.kind == PostOpKind::sum ? post_op.a : 1;
-}
-
 }  // namespace
 
 // scale * sum + addends: the part that a kernel may fold, split and reorder as it likes.
 struct Epilogue::Head {
   double scale = 1;
+  double dst_scale = 1;
   double gain = 1;  // The most that some of the scales can enlarge a value, or an error.
   double addends = 0, addend_magnitude = 0, addend_grain = kInfinity;
   double flushable = 0;  // The part of addend_magnitude that a flush may lose.
@@ -89,7 +56,7 @@ struct Epilogue::Head {
 };
 
 double Epilogue::Operand::value(const Dims& at, double otherwise) const {
-  return elements == nullptr ? otherwise : decode(type, elements->code(dot(at, strides)));
+  return elements == nullptr ? otherwise : decode(type, elements->code(map.offset(at)));
 }
 
 Epilogue::Epilogue(const Problem& problem, const Signature& specs,
@@ -98,31 +65,35 @@ Epilogue::Epilogue(const Problem& problem, const Signature& specs,
       assumptions_(assumptions),
       store_{specs[kResult].type, problem.rounding, assumptions.contract},
       accumulator_(accumulator_of(
-          is_float(specs[kFirstFactor].type)
+          !sums_integers(problem)
               ? assumptions.contract
               : Contract{.flushes_subnormals = assumptions.contract.flushes_subnormals})),
-      integer_sums_(!is_float(specs[kFirstFactor].type)),
+      integer_sums_(sums_integers(problem)),
       channel_strides_(channel_strides(problem)) {
-  const auto operand = [&](const std::string& name, bool full = false) -> Operand {
+  const auto operand = [&](const std::string& name) -> Operand {
     const std::optional<std::size_t> index = find_tensor(specs, name);
     if (!index) return {};
     const TensorSpec& spec = specs[*index];
-    const Dims& strides = full ? spec.view.strides : channel_strides_;
-    return {tensors[*index], spec.type, element_count(spec.view) == 1 ? Dims{} : strides};
-  };
-  const auto scalar = [&](const std::string& name, double otherwise) {
-    return operand(name).value({}, otherwise);
+    if (spec.beside->parent == kResult) return {tensors[*index], spec.type, *spec.beside};
+
+    // A factor's scale or zero point that is not dealt with in the sum goes by the channel at most.
+    if (dequantises_terms(problem)) return {};
+    if (element_count(spec.view) == 1) return {tensors[*index], spec.type};
+    return {
+        tensors[*index], spec.type, {kResult, Dims(channel_strides_.size(), 1), channel_strides_}};
   };
   const auto prior = [&](DataType type) {
-    return Operand{tensors[kResult], type, specs[kResult].view.strides};
+    Dims strides = specs[kResult].view.strides;
+    if (!problem.row_groups.empty()) strides[0] = 0;
+    return Operand{tensors[kResult], type, {kResult, Dims(strides.size(), 1), strides}};
   };
   bias_ = operand("bias");
   wei_scale_ = operand("wei_scale");
   wei_zero_point_ = operand("wei_zero_point");
-  src_scale_ = scalar("src_scale", 1);
-  dst_scale_ = scalar("dst_scale", 1);
-  src_zero_point_ = scalar("src_zero_point", 0);
-  dst_zero_point_ = scalar("dst_zero_point", 0);
+  dst_scale_ = operand("dst_scale");
+  dst_zero_point_ = operand("dst_zero_point");
+  src_scale_ = operand("src_scale").value({}, 1);
+  src_zero_point_ = operand("src_zero_point").value({});
 
   if (const auto* gemm = std::get_if<Gemm>(&problem.geometry)) {
     alpha_ = gemm->alpha;
@@ -134,8 +105,7 @@ Epilogue::Epilogue(const Problem& problem, const Signature& specs,
       (i == 0 ? carried_ : steps_)
           .push_back({post_op, prior(post_op.sum_type.value_or(store_.type))});
     } else {
-      steps_.push_back(
-          {post_op, operand("post" + std::to_string(i), post_op.broadcast == Broadcast::full)});
+      steps_.push_back({post_op, operand("post" + std::to_string(i))});
     }
   }
 }
@@ -145,28 +115,33 @@ Index Epilogue::channel(const Dims& at) const { return dot(at, channel_strides_)
 std::array<double, 2> Epilogue::zero_points(Index channel) const {
   const Operand& wei = wei_zero_point_;
   if (wei.elements == nullptr) return {src_zero_point_, 0};
-  return {src_zero_point_, decode(wei.type, wei.elements->code(wei.strides.empty() ? 0 : channel))};
+  return {src_zero_point_,
+          decode(wei.type, wei.elements->code(wei.map.strides.empty() ? 0 : channel))};
 }
 
 Epilogue::Head Epilogue::head(const Dims& at) const {
-  Head head;
+  Head head{.dst_scale = dst_scale_.value(at, 1)};
   for (const double scale : {alpha_, src_scale_, wei_scale_.value(at, 1)}) {
     head.scale *= scale;
     head.gain *= std::max(std::abs(scale), 1.0);
   }
-  const auto add = [&](double factor, const Operand& operand) {
-    const double value = operand.value(at), term = factor * value;
+  const auto add = [&](double factor, double value, DataType type) {
+    const double term = factor * value;
     head.addends += term;
     head.addend_magnitude += std::abs(term);
     head.addend_grain = std::min(head.addend_grain, grain_of(term));
     head.open |= factor == 0 && !std::isfinite(value);
     if (store_.contract.flushes_subnormals &&
-        (is_subnormal(operand.type, value) || is_subnormal(DataType::f32, term))) {
+        (is_subnormal(type, value) || is_subnormal(DataType::f32, term))) {
       head.flushable += std::abs(term);
     }
   };
-  if (bias_.elements != nullptr) add(1, bias_);
-  for (const Step& step : carried_) add(step.post_op.a, step.operand);
+  if (bias_.elements != nullptr) add(1, bias_.value(at), bias_.type);
+  for (const auto& [post_op, prior] : carried_) {
+    add(post_op.a, prior.value(at), prior.type);
+    if (post_op.sum_zero_point != 0)
+      add(-post_op.a, static_cast<double>(post_op.sum_zero_point), DataType::s32);
+  }
   return head;
 }
 
@@ -191,9 +166,10 @@ Interval Epilogue::head_interval(const Head& head, const Sum& sum, double error)
 
   const bool whole =
       integer_sums_ || (has_whole_products(sum, assumptions_) && problem_.math == Math::strict);
-  const double grain = std::min(head.addend_grain, terms == 0 ? kInfinity : grain_of(scale));
-  const bool divides_exactly = grain_of(dst_scale_) == std::abs(dst_scale_);
-  if ((whole || (terms == 0 && error == 0)) && adds_exactly(terms, 1, accumulator_) &&
+  const double grain =
+      std::min(head.addend_grain, terms == 0 ? kInfinity : grain_of(scale) * sum.grain);
+  const bool divides_exactly = grain_of(head.dst_scale) == std::abs(head.dst_scale);
+  if ((whole || (terms == 0 && error == 0)) && adds_exactly(terms, sum.grain, accumulator_) &&
       adds_exactly(magnitude, grain, accumulator_) && divides_exactly && head.flushable == 0) {
     return point(value);
   }
@@ -232,8 +208,8 @@ Interval Epilogue::rounded_early(Interval x, const Head& head, const Sum& sum, d
     // The products of integers need not cancel, whatever the fill.
     const double terms = integer_sums_ ? sum.magnitude : partial_reach(sum, assumptions_);
     const double reach = scale * terms + head.addend_magnitude;
-    const double grain = std::min(head.addend_grain, grain_of(scale));
-    const double unit = is_float(store_.type) ? 1 : dst_scale_;
+    const double grain = std::min(head.addend_grain, grain_of(scale) * sum.grain);
+    const double unit = is_float(store_.type) ? 1 : head.dst_scale;
     x = with_partial_sums(x, reach, grain, sum.count, unit, store_);
   }
   if (!contract.rounds_before_epilogue || x.is_anything()) return x;
@@ -258,41 +234,41 @@ Interval Epilogue::rounded_early(Interval x, const Head& head, const Sum& sum, d
 
 Interval Epilogue::apply(const Step& step, Interval x, const Dims& at) const {
   const PostOp& post_op = step.post_op;
-  if (!has_operand(post_op)) return activate(post_op, x);
-  const double value = step.operand.value(at), scale = operand_scale(post_op);
-  const bool compares = post_op.kind == PostOpKind::max || post_op.kind == PostOpKind::min;
-  if (x.is_anything() || (compares && (x.is_nan() || std::isnan(value)))) return kAnything;
-  if (scale == 0 && !std::isfinite(value)) return kAnything;
-
-  Interval operand = rounded_outward(point(value));  // An s32 may not fit an f32.
-  if (store_.contract.flushes_subnormals) operand = flushed(operand, step.operand.type);
-  operand = rounded_outward(hull(point(scale * operand.low), scale * operand.high));
-  if (store_.contract.flushes_subnormals) operand = flushed(operand, DataType::f32);
-
-  // Each of these steps is monotonic in either argument, so the corners bound it.
-  Interval y = point(combine(post_op, x.low, operand.low));
-  y = hull(y, combine(post_op, x.low, operand.high));
-  y = hull(y, combine(post_op, x.high, operand.low));
-  y = hull(y, combine(post_op, x.high, operand.high));
-  return rounded_outward(y);
+  if (is_activation(post_op.kind)) return activate(post_op, x);
+  const auto settle = [&](Interval y, DataType type) {
+    return store_.contract.flushes_subnormals ? flushed(y, type) : y;
+  };
+  const double value = step.operand.value(at);
+  Interval t =
+      settle(rounded_outward(point(value)), step.operand.type);  // An s32 may not fit an f32.
+  if (post_op.kind == PostOpKind::sum) {
+    const double scale = post_op.a, zero_point = static_cast<double>(post_op.sum_zero_point);
+    if (scale == 0 && !std::isfinite(value)) return kAnything;
+    if (zero_point != 0 && std::isfinite(value)) {
+      // It may be taken off before the scale is applied, or after it.
+      const bool exact = grain_of(scale) == std::abs(scale) && std::abs(zero_point) <= 0x1p24;
+      const double slip = exact ? 0 : 2 * kRoundoff * (std::abs(value) + std::abs(zero_point));
+      t = rounded_outward(widened({t.low - zero_point, t.high - zero_point}, slip));
+    }
+    t = rounded_outward(hull(point(scale * t.low), scale * t.high));
+  }
+  return combine(post_op, x, settle(t, DataType::f32));
 }
 
 double Epilogue::after_head(double x, const Dims& at) const {
-  for (const auto& [post_op, operand] : steps_) {
-    x = has_operand(post_op) ? combine(post_op, x, operand_scale(post_op) * operand.value(at))
-                             : activate(post_op, x);
-  }
-  return x / dst_scale_ + dst_zero_point_;
+  for (const auto& [post_op, operand] : steps_) x = reference::apply(post_op, x, operand.value(at));
+  return x / dst_scale_.value(at, 1) + dst_zero_point_.value(at);
 }
 
 Expected Epilogue::requantised(double sum, const Dims& at) const {
   const float multiplier = static_cast<float>(src_scale_) *
                            static_cast<float>(wei_scale_.value(at, 1)) /
-                           static_cast<float>(dst_scale_);
+                           static_cast<float>(dst_scale_.value(at));
+  const double zero_point = dst_zero_point_.value(at);
   const float scaled = static_cast<float>(wrapped_to_s32(sum + bias_.value(at))) * multiplier;
-  const double value = std::nearbyint(scaled) + dst_zero_point_;
+  const double value = std::nearbyint(scaled) + zero_point;
   Expected expected = store_(value, point(value));
-  expected.exact = scaled + dst_zero_point_;
+  expected.exact = scaled + zero_point;
   return expected;
 }
 
@@ -314,17 +290,17 @@ Expected Epilogue::finish(const Sum& unwrapped, double error, const Dims& at) co
   };
   Interval x = settle(rounded_early(head_interval(terms, sum, error), terms, sum, error));
   for (const Step& step : steps_) x = settle(apply(step, x, at));
-  if (dst_scale_ != 1 && !x.is_anything()) {
+  if (terms.dst_scale != 1 && !x.is_anything()) {
     // Either a division or a product with the rounded reciprocal.
-    const Interval reciprocal = rounded_outward(point(1 / dst_scale_));
+    const Interval reciprocal = rounded_outward(point(1 / terms.dst_scale));
     Interval y = hull(point(x.low * reciprocal.low), x.low * reciprocal.high);
     y = hull(hull(y, x.high * reciprocal.low), x.high * reciprocal.high);
     x = settle(rounded_outward(y));
   }
-  if (dst_zero_point_ != 0) {
+  if (const double shift = dst_zero_point_.value(at); shift != 0) {
     // Folded into the bias, the zero point takes part in that addition's rounding too.
-    const double folded = x.is_point() ? 0 : 2 * kRoundoff * std::abs(dst_zero_point_);
-    const Interval zero_point = rounded_outward(point(dst_zero_point_));
+    const double folded = x.is_point() ? 0 : 2 * kRoundoff * std::abs(shift);
+    const Interval zero_point = rounded_outward(point(shift));
     x = rounded_outward(widened({x.low + zero_point.low, x.high + zero_point.high}, folded));
   }
   return store_(value, x);
@@ -338,10 +314,11 @@ Expected finish_plain_sum(const Sum& sum, DataType type, Rounding rounding,
   if (sum.open || (std::isfinite(reach) && reach > accumulator.highest))
     return store(sum.value, kAnything);
   if (!std::isfinite(sum.value)) return store(sum.value, point(sum.value));
-  const bool exact = has_whole_products(sum, assumptions) && adds_exactly(reach, 1, accumulator);
+  const bool exact =
+      has_whole_products(sum, assumptions) && adds_exactly(reach, sum.grain, accumulator);
   const Interval x = widened(point(sum.value), exact ? 0 : error_bound(sum, assumptions));
-  return store(sum.value,
-               with_partial_sums(x, partial_reach(sum, assumptions), 1, sum.count, 1, store));
+  return store(sum.value, with_partial_sums(x, partial_reach(sum, assumptions), sum.grain,
+                                            sum.count, 1, store));
 }
 
 }  // namespace assay::reference

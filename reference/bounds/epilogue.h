@@ -16,13 +16,15 @@
 namespace assay::reference {
 
 // What it is given must outlive it. `at` has a coordinate for each axis of the result.
+// In a grouped gemm the first is the group.
 class Epilogue {
  public:
   Epilogue(const Problem& problem, const Signature& specs, std::span<const Elements* const> tensors,
            const Assumptions& assumptions);
 
   Index channel(const Dims& at) const;
-  std::array<double, 2> zero_points(Index channel) const;  // Of the two factors.
+  std::array<double, 2> zero_points(
+      Index channel) const;  // Of the two factors, unless each term is dequantised.
 
   // `error` bounds the error of the f32 sum.
   Expected finish(const Sum& sum, double error, const Dims& at) const;
@@ -32,7 +34,7 @@ class Epilogue {
   struct Operand {
     const Elements* elements = nullptr;  // Null where the problem has none.
     DataType type = DataType::f32;
-    Dims strides;  // For each axis of the result.
+    BlockMap map;  // From the axes of the result.
 
     double value(const Dims& at, double otherwise = 0) const;
   };
@@ -56,8 +58,8 @@ class Epilogue {
   bool integer_sums_;
   double alpha_ = 1;
   Dims channel_strides_;
-  Operand bias_, wei_scale_, wei_zero_point_;
-  double src_scale_ = 1, dst_scale_ = 1, src_zero_point_ = 0, dst_zero_point_ = 0;
+  Operand bias_, wei_scale_, wei_zero_point_, dst_scale_, dst_zero_point_;
+  double src_scale_ = 1, src_zero_point_ = 0;
 
   // Multiples of the prior contents that join the sum before any other post-op: beta, and a
   // leading `sum`. A kernel may start its accumulator from these, as from the bias.

@@ -87,7 +87,7 @@ double partial_reach(const Sum& sum, const Assumptions& assumptions) {
 bool has_whole_products(const Sum& sum, const Assumptions& assumptions) {
   const auto bits = static_cast<int>(assumptions.contract.product_bits);
   return assumptions.whole_numbers && sum.drift == 0 &&
-         (bits == 0 || sum.largest_factor * sum.largest_factor <= std::ldexp(1.0, bits));
+         (bits == 0 || sum.largest_factor * sum.largest_factor <= std::ldexp(sum.grain, bits));
 }
 
 double error_bound(const Sum& sum, const Assumptions& assumptions) {

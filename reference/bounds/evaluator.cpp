@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "reference/integer_sums.h"
 #include "reference/parallel.h"
 
 namespace assay::reference {
@@ -25,7 +26,15 @@ class One : public Values {
 // their errors with them.
 Assumptions warranted(Assumptions assumptions, const Problem& problem) {
   // A transform's error goes by its inputs' neighbours, which a survey of one sum does not see.
-  assumptions.surveyed &= problem.math == Math::strict && is_float(problem.types.src);
+  assumptions.surveyed &= problem.math == Math::strict && !sums_integers(problem);
+
+  // A pre-op may make NaN of a number. It may also leave a factor of one sign and few values, and
+  // then only the other factor's signs make errors cancel.
+  const auto [first, second, result] = roles_in(problem.direction);
+  const auto has_steps = [&](TensorRole role) { return !problem.pre_ops[role].empty(); };
+  assumptions.finite &= !has_steps(first) && !has_steps(second);
+  assumptions.random_signs &=
+      !has_steps(first) || (!has_steps(second) && is_float(problem.types[second]));
   const auto* gemm = std::get_if<Gemm>(&problem.geometry);
   if (gemm != nullptr && gemm->batch > 1 && gemm->stride_c == 0 && gemm->stride_a == 0 &&
       gemm->stride_b == 0) {
@@ -58,34 +67,59 @@ Reference::Reference(const Problem& problem, std::vector<const Elements*> tensor
       tensors_(std::move(tensors)),
       assumptions_(warranted(assumptions, problem)),
       products_(products_of(problem)),
-      epilogue_(problem, specs_, tensors_, assumptions_) {}
-
-std::array<Factor, 2> Reference::factors() const {
-  std::array<Factor, 2> factors;
-  for (const std::size_t i : {kFirstFactor, kSecondFactor}) {
-    factors[i].values = tensors_[i];
-    if (const auto& compute = problem_.compute) {
-      factors[i].narrowed_to = i == kFirstFactor ? compute->src : compute->wei;
+      epilogue_(problem, specs_, tensors_, assumptions_) {
+  if (dequantises_terms(problem)) {
+    for (const std::size_t i : {kFirstFactor, kSecondFactor}) {
+      products_.views[i] = coordinate_view(problem, products_.views[i]);
     }
-    if (assumptions_.contract.flushes_subnormals) factors[i].flushed_in = specs_[i].type;
   }
-  return factors;
+  if (const auto index = find_tensor(specs_, "row_offsets")) {
+    for (Index i = 0; i < element_count(specs_[*index].view); ++i) {
+      row_offsets_.push_back(tensors_[*index]->code(i));
+    }
+  }
+}
+
+Reference::Reader Reference::reader(std::size_t factor) const {
+  const bool flushes = assumptions_.contract.flushes_subnormals;
+  Reader reader{.factor = {tensors_[factor]}};
+  if (dequantises_terms(problem_)) {
+    reader.dequantiser = std::make_unique<Dequantiser>(problem_, specs_, tensors_, factor, flushes);
+    reader.factor.values = reader.factor.dequantiser = reader.dequantiser.get();
+    return reader;
+  }
+  if (const auto& compute = problem_.compute) {
+    reader.factor.narrowed_to = factor == kFirstFactor ? compute->src : compute->wei;
+  }
+  if (flushes) reader.factor.flushed_in = specs_[factor].type;
+  return reader;
+}
+
+// An element's coordinates. In a grouped gemm, the first is its row's group.
+const Dims& Reference::place(Locator& locator, Index position, Dims& scratch) const {
+  if (row_offsets_.empty()) return locator(position);
+  scratch = locator(position);
+  scratch[0] = std::ranges::upper_bound(row_offsets_, scratch[1]) - row_offsets_.begin() - 1;
+  return scratch;
 }
 
 std::vector<Expected> Reference::evaluate_result(std::span<const Index> positions) const {
   if (positions.empty()) return {};
   const View& result = specs_[kResult].view;
   const auto count = static_cast<Index>(positions.size());
-  const bool floats = is_float(specs_[kFirstFactor].type);
+  const bool floats = !sums_integers(problem_);
   const double depth = work(problem_).multiply_adds / static_cast<double>(element_count(result));
 
   std::vector<Sum> sums(positions.size());
   std::vector<Index> channels(positions.size());
   parallel_for(count, kNanosecondsOfProduct * (depth + 10), [&](Index begin, Index end) {
-    Summer summer(products_, factors(), assumptions_.finite || !floats, assumptions_.surveyed);
+    const Reader first = reader(kFirstFactor), second = reader(kSecondFactor);
+    Dims scratch;
+    Summer summer(products_, {first.factor, second.factor}, assumptions_.finite || !floats,
+                  assumptions_.surveyed);
     Locator locator(result.shape);
     for (Index i = begin; i < end; ++i) {
-      const Dims& at = locator(positions[i]);
+      const Dims& at = place(locator, positions[i], scratch);
       channels[i] = epilogue_.channel(at);
       sums[i] = summer.sum(at, epilogue_.zero_points(channels[i]));
     }
@@ -110,9 +144,10 @@ std::vector<Expected> Reference::evaluate_result(std::span<const Index> position
 
   std::vector<Expected> expected(positions.size());
   parallel_for(count, kNanosecondsOfEpilogue, [&](Index begin, Index end) {
+    Dims scratch;
     Locator locator(result.shape);
     for (Index i = begin; i < end; ++i) {
-      const Dims& at = locator(positions[i]);
+      const Dims& at = place(locator, positions[i], scratch);
       const double error = fast ? kFastMathFactor * widest[channels[i]] : own_error(sums[i]);
       expected[i] = epilogue_.finish(sums[i], error, at);
       if (!floats || assumptions_.random_signs || !std::isfinite(sums[i].value)) continue;
@@ -128,22 +163,25 @@ std::vector<Expected> Reference::evaluate_result(std::span<const Index> position
 std::vector<Expected> Reference::evaluate_bias_gradient(DataType type,
                                                         std::span<const Index> positions) const {
   if (positions.empty()) return {};
-  const Products products = bias_gradient_products(problem_);
+  const Products products = bias_gradient_products(problem_, products_.views[kSecondFactor]);
+  Assumptions assumptions = assumptions_;
+  assumptions.random_signs &= problem_.pre_ops.dst.empty();
   const Dims& shape = products.views[2].shape;
   const One one;
   const auto depth =
       static_cast<double>(element_count(products.views[0])) / static_cast<double>(product(shape));
 
   std::vector<Expected> expected(positions.size());
-  parallel_for(static_cast<Index>(positions.size()), kNanosecondsOfProduct * (depth + 10),
-               [&](Index begin, Index end) {
-                 Summer summer(products, {factors()[kSecondFactor], Factor{&one}}, true,
-                               assumptions_.surveyed);
-                 for (Index i = begin; i < end; ++i) {
-                   const Sum sum = summer.sum(coordinates_of(shape, positions[i]), {0, 0});
-                   expected[i] = finish_plain_sum(sum, type, problem_.rounding, assumptions_);
-                 }
-               });
+  parallel_for(
+      static_cast<Index>(positions.size()), kNanosecondsOfProduct * (depth + 10),
+      [&](Index begin, Index end) {
+        const Reader gradient = reader(kSecondFactor);
+        Summer summer(products, {gradient.factor, Factor{&one}}, true, assumptions_.surveyed);
+        for (Index i = begin; i < end; ++i) {
+          const Sum sum = summer.sum(coordinates_of(shape, positions[i]), {0, 0});
+          expected[i] = finish_plain_sum(sum, type, problem_.rounding, assumptions);
+        }
+      });
   return expected;
 }
 

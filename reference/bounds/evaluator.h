@@ -1,8 +1,10 @@
 // The right answer to a problem, one element at a time, and the interval that a kernel's answer
-// must lie in. It is naive on purpose, and shares no reasoning with the kernels.
+// must lie in. It shares no reasoning with the kernels, and a test holds it to the naive
+// references.
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -13,6 +15,8 @@
 #include "reference/elements.h"
 
 namespace assay::reference {
+
+class Locator;
 
 class Reference {
  public:
@@ -28,7 +32,14 @@ class Reference {
   std::vector<Expected> evaluate(std::size_t output) const;
 
  private:
-  std::array<Factor, 2> factors() const;
+  // What one thread reads a factor through.
+  struct Reader {
+    std::unique_ptr<Dequantiser> dequantiser;
+    Factor factor;
+  };
+
+  Reader reader(std::size_t factor) const;
+  const Dims& place(Locator& locator, Index position, Dims& scratch) const;
   std::vector<Expected> evaluate_result(std::span<const Index> positions) const;
   std::vector<Expected> evaluate_bias_gradient(DataType type,
                                                std::span<const Index> positions) const;
@@ -39,6 +50,7 @@ class Reference {
   Assumptions assumptions_;
   Products products_;
   Epilogue epilogue_;
+  Dims row_offsets_;
 };
 
 // coordinates_of for many positions: it allocates once, and divides only where they skip.

@@ -7,6 +7,7 @@
 
 #include "reference/bounds/activation.h"
 #include "reference/bounds/evaluator.h"
+#include "reference/post_ops.h"
 
 namespace assay::reference {
 namespace {
@@ -114,16 +115,18 @@ TEST(Interval, SpecialValuesFollowIeeeUnlessTheyMeetPaddingOrAComparison) {
 }
 
 TEST(Interval, AnActivationsIntervalHoldsTheImageOfEveryPointAndLittleElse) {
-  for (int kind = 0; kind < static_cast<int>(PostOpKind::sum); ++kind) {
-    const PostOp post_op{static_cast<PostOpKind>(kind), -0.5F, 1.5F};
+  for (const PostOpTraits& row : kPostOps) {
+    if (!is_activation(row.kind)) continue;
+    const PostOp post_op{row.kind, -0.5F, 1.5F};
     for (double low = -4; low < 4; low += 0.75) {
       const Interval image = activate(post_op, Interval{low, low + 1});
-      Interval seen = point(activate(post_op, low));
+      Interval seen = point(apply(post_op, low));
       for (int step = 0; step <= 4096; ++step)
-        seen = hull(seen, activate(post_op, low + step / 4096.0));
+        seen = hull(seen, apply(post_op, low + step / 4096.0));
       SCOPED_TRACE(name(post_op.kind));
       EXPECT_TRUE(image.admits(seen.low) && image.admits(seen.high));
-      EXPECT_LT(radius(image) - radius(seen), 4e-6);
+      if (!std::isfinite(radius(seen))) continue;  // Outside the function's domain.
+      EXPECT_LT(radius(image) - radius(seen), 4e-6 * std::max(1.0, std::abs(seen.high) / 2));
     }
   }
 }

@@ -70,8 +70,7 @@ Products products_of(const Problem& problem) {
   return products;
 }
 
-Products bias_gradient_products(const Problem& problem) {
-  const View gradient = main_views(problem).dst;
+Products bias_gradient_products(const Problem& problem, const View& gradient) {
   const int last_channel_axis = problem.op == Op::ip ? 1 : 2;
   Products products;
   Dims shape;

@@ -56,7 +56,7 @@ Products products_of(const Problem& problem);
 
 // The bias gradient: diff_dst times a second factor that is the single number 1. Its result has
 // the shape (groups, channels of a group), or (channels).
-Products bias_gradient_products(const Problem& problem);
+Products bias_gradient_products(const Problem& problem, const View& gradient);
 
 // For one coordinate of the result, calls meet(first, second) with the coordinates of each pair of
 // the factors' elements that multiply into it along the window.

@@ -1,7 +1,9 @@
 #include "reference/bounds/sum.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <utility>
 
 #include "reference/bounds/interval.h"
@@ -143,12 +145,19 @@ Sum Summer::sum(const Dims& at, const std::array<double, 2>& zero_points) {
   }
 
   Sum sum;
+  if (factors_[0].dequantiser != nullptr) sum.grain = kInfinity;
+  unscaled_sum_ = unscaled_magnitude_ = 0;
   if (survey_) survey_.emplace();
   read_all(offsets, [&](std::size_t count) {
-    factors_[0].values->read({queue_[0].data(), count}, values_[0].data());
-    factors_[1].values->read({queue_[1].data(), count}, values_[1].data());
+    if (factors_[0].dequantiser != nullptr) {
+      dequantise(count, sum);
+    } else {
+      factors_[0].values->read({queue_[0].data(), count}, values_[0].data());
+      factors_[1].values->read({queue_[1].data(), count}, values_[1].data());
+    }
     add(count, zero_points, sum);
   });
+  if (factors_[0].dequantiser != nullptr) sum.open |= depends_on_method(sum);
   if (survey_) survey_->conclude(sum);
   if (finite_ || !padded) return sum;
 
@@ -161,6 +170,53 @@ Sum Summer::sum(const Dims& at, const std::array<double, 2>& zero_points) {
   }
   sum.open |= count_special(unpadded, offsets) > with_partner;
   return sum;
+}
+
+void Summer::dequantise(std::size_t count, Sum& sum) {
+  const Dequantiser* const second = factors_[1].dequantiser;  // Null for the 1 of a bias gradient.
+  for (std::size_t i = 0; i < count; ++i) {
+    const Dequantised a = (*factors_[0].dequantiser)[queue_[0][i]];
+    const Dequantised b = second != nullptr ? (*second)[queue_[1][i]] : Dequantised{1, 0, 1};
+    values_[0][i] = a.value;
+    values_[1][i] = b.value;
+    const double product = std::abs(a.value * b.value), unscaled = a.unscaled * b.unscaled;
+    sum.grain = std::min(sum.grain, grain_of(product));
+    unscaled_sum_ += unscaled;
+    unscaled_magnitude_ += std::abs(unscaled);
+
+    double drift = a.error * std::abs(b.value) + std::abs(a.value) * b.error + a.error * b.error;
+    // An infinity times what may or may not be zero, or have either sign, is anything.
+    sum.open |= std::isinf(a.error) || std::isinf(b.error) ||
+                (std::isinf(a.value) && b.error > 0 && b.error >= std::abs(b.value)) ||
+                (std::isinf(b.value) && a.error > 0 && a.error >= std::abs(a.value));
+    if (!std::isfinite(drift)) continue;
+
+    // A part of the product may leave the range of f32 although the whole does not.
+    const double scales = std::abs(a.scale * b.scale);
+    if (a.scale != 1 || b.scale != 1) {
+      const auto [least, most] = std::minmax(
+          {std::abs(unscaled), scales, std::abs(unscaled * a.scale), std::abs(unscaled * b.scale)});
+      if (least < kSmallestNormal && product > 0) {
+        drift +=
+            product *
+            (factors_[0].dequantiser->flushes() ? 1 : std::min(kSmallestSubnormal / least, 1.0));
+      }
+      sum.open |= most > highest(DataType::f32);
+    }
+    sum.drift += drift;
+    sum.drift_squares += drift * drift;
+  }
+}
+
+// Where summing first and dequantising first part ways.
+bool Summer::depends_on_method(const Sum& sum) const {
+  if (factors_[1].dequantiser == nullptr) return false;
+  const Dequantiser &a = *factors_[0].dequantiser, &b = *factors_[1].dequantiser;
+  const bool is_scaled = a.has_scale() || b.has_scale();
+  const bool may_wrap = is_scaled && a.suits_integer_sum() && b.suits_integer_sum();
+  return (may_wrap && std::abs(unscaled_sum_) >= 0x1p31) ||
+         (std::isfinite(unscaled_magnitude_) && unscaled_magnitude_ > highest(DataType::f32)) ||
+         (std::isinf(sum.value) && (a.has_zero_point() || b.has_zero_point()));
 }
 
 void Summer::add(std::size_t count, const std::array<double, 2>& zero_points, Sum& sum) {
@@ -193,6 +249,13 @@ void Summer::add(std::size_t count, const std::array<double, 2>& zero_points, Su
     sum.drift += drift;
     sum.drift_squares += drift * drift;
   }
+}
+
+double grain_of(double value) {
+  if (value == 0 || !std::isfinite(value)) return kInfinity;
+  const auto bits = std::bit_cast<std::uint64_t>(std::abs(value));
+  const bool power_of_two = bits << 12 == 0;
+  return std::abs(value) - (power_of_two ? 0 : std::bit_cast<double>(bits & (bits - 1)));
 }
 
 double narrowing_error(DataType type, double value) {

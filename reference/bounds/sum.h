@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "problems/contract.h"
+#include "reference/bounds/dequantised.h"
 #include "reference/bounds/products.h"
 #include "reference/elements.h"
 
@@ -29,6 +30,8 @@ struct Sum {
   double magnitude = 0;  // The sum of |ab|.
   double squares = 0;    // The sum of (ab)^2.
   double largest_factor = 0;
+  double grain =
+      1;  // Where the stored factors are whole numbers, every product is a multiple of it.
 
   // By how much each product may move because its inputs are narrowed or flushed.
   double drift = 0, drift_squares = 0;
@@ -44,8 +47,9 @@ struct Sum {
 
 struct Factor {
   const Values* values = nullptr;
-  std::optional<DataType> narrowed_to;  // A `compute` type.
-  std::optional<DataType> flushed_in;   // Subnormals of this type may be read as zero.
+  std::optional<DataType> narrowed_to;       // A `compute` type.
+  std::optional<DataType> flushed_in;        // Subnormals of this type may be read as zero.
+  const Dequantiser* dequantiser = nullptr;  // Where `values` is one, in place of those two.
 };
 
 // Measures how the products of one sum cancel, in the ways that kernels group them: in blocks of
@@ -91,6 +95,8 @@ class Summer {
   template <class Take>
   void walk(std::size_t level, Pair offsets, Take& take);
   void add(std::size_t count, const std::array<double, 2>& zero_points, Sum& sum);
+  void dequantise(std::size_t count, Sum& sum);
+  bool depends_on_method(const Sum& sum) const;
   Index count_special(std::size_t factor, Pair offsets);
 
   const Products& products_;
@@ -108,7 +114,11 @@ class Summer {
   std::array<std::array<Index, kBatch>, 2> queue_;
   std::array<std::array<double, kBatch>, 2> values_;
   std::size_t queued_ = 0;
+  double unscaled_sum_ = 0, unscaled_magnitude_ = 0;
 };
+
+// The largest power of two that divides the value.
+double grain_of(double value);
 
 // The furthest that rounding to the type, in either direction, moves a value.
 double narrowing_error(DataType type, double value);

@@ -12,7 +12,7 @@ class ReferencePlan : public plugin::Plan {
   static plugin::StartInfo start(const plugin::Settings& /*settings*/) { return {ASSAY_VERSION}; }
 
   ReferencePlan(plugin::Problem& problem, const plugin::Options& /*options*/)
-      : problem_(from_abi(problem.whole())) {
+      : problem_(from_abi(problem.whole(), all_extensions())) {
     impl = "reference";
   }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <utility>
@@ -10,6 +11,7 @@
 #include "harness/checking/guards/region.h"
 #include "harness/checking/guards/tensor_buffer.h"
 #include "problems/ops/fields.h"
+#include "reference/integer_sums.h"
 
 namespace assay::checking {
 namespace {
@@ -24,7 +26,7 @@ constexpr std::uint32_t kExactFill = 1, kOtherFill = 2;
 class FileData final : public TensorData {
  public:
   FileData(const TensorSpec& spec, const StoredTensor& stored)
-      : element_size_(size_of(spec.type)),
+      : type_(spec.type),
         region_(spec.name, {.bytes = spec.bytes(), .sparse = resident_bytes(spec) < spec.bytes()}),
         elements_(spec.type, region_.data()) {
     scatter(stored, spec, region_.data());
@@ -35,11 +37,15 @@ class FileData final : public TensorData {
     elements_.read(offsets, values);
   }
   void write(Index offset, Index count, void* target) const override {
-    std::memcpy(target, region_.data() + offset * element_size_, count * element_size_);
+    if (bits_of(type_) >= 8) {
+      std::memcpy(target, region_.data() + bytes_of(type_, offset), bytes_of(type_, count));
+      return;
+    }
+    for (Index i = 0; i < count; ++i) static_cast<std::uint8_t*>(target)[i] = code(offset + i);
   }
 
  private:
-  Index element_size_;
+  DataType type_;
   Region region_;
   reference::MemoryElements elements_;
 };
@@ -50,7 +56,7 @@ std::string stored_name(const TensorSpec& spec) {
 
 StoredTensor to_stored(const TensorSpec& spec, const TensorData& data) {
   StoredTensor stored{stored_name(spec), spec.type, spec.file_shape,
-                      std::vector<std::byte>(element_count(spec.view) * size_of(spec.type))};
+                      std::vector<std::byte>(bytes_of(spec.type, element_count(spec.view)))};
   for_each_element(spec.view, [&](Index position, Index offset) {
     store_code(spec.type, stored.bytes.data(), position, data.code(offset));
   });
@@ -71,6 +77,8 @@ std::optional<double> first_violation(const StoredTensor& stored, Holds holds) {
 void check_quantity(const Problem& problem, const TensorSpec& spec, const StoredTensor& stored,
                     const std::string& file) {
   if (spec.kind == TensorKind::scale) {
+    // Real formats have blocks whose scale is negative or zero.
+    if (spec.beside->parent != kResult && reference::dequantises_terms(problem)) return;
     const auto bad = first_violation(stored, [](double x) { return x > 0 && std::isfinite(x); });
     if (!bad) return;
     throw InputError(
@@ -80,12 +88,29 @@ void check_quantity(const Problem& problem, const TensorSpec& spec, const Stored
   const DataType type = spec.name.starts_with("src")   ? types.src
                         : spec.name.starts_with("wei") ? types.wei
                                                        : types.dst;
-  if (is_float(type)) return;
+  if (is_float(type) || may_leave_range(spec) || spec.type != DataType::s32) return;
+  if (spec.beside->parent != kResult && reference::dequantises_terms(problem)) return;
   const auto bad =
       first_violation(stored, [&](double x) { return lowest(type) <= x && x <= highest(type); });
   if (!bad) return;
   throw InputError({file}, fmt::format("'{}' holds {:.0f}; for {} it must be from {:.0f} to {:.0f}",
                                        spec.name, *bad, name(type), lowest(type), highest(type)));
+}
+
+// The problem's own split, unless the file has another, as the dump of a failure may.
+Dims read_row_offsets(const Problem& problem, const TensorSpec& spec, const std::string& file) {
+  Dims offsets = row_offsets_of(problem);
+  if (!has_tensor(file, spec.name)) return offsets;
+  const Index rows = offsets.back();
+  const StoredTensor stored = read_tensor(file, spec.name, spec);
+  for (Index i = 0; i < std::ssize(offsets); ++i) {
+    offsets[i] = static_cast<Index>(load(spec.type, stored.bytes.data(), i));
+  }
+  if (offsets.front() == 0 && offsets.back() == rows && std::ranges::is_sorted(offsets))
+    return offsets;
+  throw InputError({file}, fmt::format("'{}' must rise from 0 to m, which is {}; correct it, or "
+                                       "leave it out to use row_groups",
+                                       spec.name, rows));
 }
 
 bool is_quantity(const TensorSpec& spec) {
@@ -96,8 +121,8 @@ std::shared_ptr<const TensorData> lay_out(const TensorSpec& spec, const StoredTe
                                           const std::string& file) {
   auto data = std::make_shared<FileData>(spec, stored);
   if (!may_overlap(spec.view) || to_stored(spec, *data).bytes == stored.bytes) return data;
-  throw InputError({file}, fmt::format("the batches of '{}' overlap in memory but hold different "
-                                       "values there; raise the batch stride",
+  throw InputError({file}, fmt::format("elements of '{}' overlap in memory but hold different "
+                                       "values there; raise the strides",
                                        spec.name));
 }
 
@@ -116,6 +141,10 @@ DataSet read_data_set(const Problem& problem, const Signature& specs, const std:
   for (const TensorSpec& spec : specs) {
     if (spec.access == Access::write) {
       data.tensors.emplace_back();
+      continue;
+    }
+    if (spec.kind == TensorKind::row_offsets) {
+      data.tensors.push_back(listed_data(read_row_offsets(problem, spec, file)));
       continue;
     }
     if (spec.number) {
@@ -155,6 +184,8 @@ void assay::validate_data_file(const Problem& problem, const std::string& file) 
   for (const TensorSpec& spec : signature(problem)) {
     if (checking::is_quantity(spec) && !spec.number) {
       checking::check_quantity(problem, spec, read_tensor(file, spec.name, spec), file);
+    } else if (spec.kind == TensorKind::row_offsets) {
+      checking::read_row_offsets(problem, spec, file);
     } else if (may_overlap(spec.view)) {
       checking::lay_out(spec, read_tensor(file, spec.name, spec), file);
     }

@@ -10,6 +10,11 @@
 
 namespace assay::checking {
 
+// Whether a zero point may lie outside its tensor's range: it is an s32 with block sizes.
+inline bool may_leave_range(const TensorSpec& zero_point) {
+  return zero_point.type == DataType::s32 && zero_point.view.shape.size() > 1;
+}
+
 // Throws InputError where the file does not suit the problem.
 DataSet read_data_set(const Problem& problem, const Signature& specs, const std::string& file);
 

@@ -18,7 +18,9 @@ std::vector<PlantedCode> plant_specials(const TensorSpec& spec, DataType type, F
                                         bool first_factor, double depth, Draws& draws) {
   const auto elements = static_cast<double>(element_count(spec.view));
   const bool wanted = fill == (first_factor ? Fill::special_first : Fill::special_rest);
-  if (!wanted || !is_float(type) || spec.kind == TensorKind::scale || elements == 0) return {};
+  if (!wanted || !is_float(type) || spec.kind == TensorKind::scale || elements == 0 ||
+      bits_of(type) < 8)
+    return {};
   if (!first_factor && elements == 1 && draws.coin()) return {};
 
   const double count = spec.kind == TensorKind::factor ? elements / depth / 4 : elements / 8;
@@ -41,6 +43,24 @@ std::vector<PlantedCode> plant_one_other(const TensorSpec& spec, const ValueSet&
   if (spec.constant || elements == 0) return {};
   const Index offset = offset_of(spec.view, draws.below(elements));
   return {{offset, values.draw(static_cast<std::uint32_t>(draws.bits()))}};
+}
+
+// The same rows among the same number of groups, some of which are empty.
+Dims drawn_row_offsets(const Problem& problem, Draws& draws) {
+  Dims offsets = row_offsets_of(problem);
+  for (std::size_t i = 1; i + 1 < offsets.size(); ++i) {
+    offsets[i] = draws.below(4) == 0 ? offsets[i - 1] : draws.between(0, offsets.back());
+  }
+  std::sort(offsets.begin(), offsets.end());
+  return offsets;
+}
+
+// Integers at their ends give the same few products again and again, and so the same rounding
+// errors.
+bool has_random_signs(const Signature& specs, Fill fill) {
+  const bool repeats =
+      (fill == Fill::ends || fill == Fill::largest) && !is_float(specs[kFirstFactor].type);
+  return fill != Fill::one_signed && !repeats;
 }
 
 }  // namespace
@@ -94,7 +114,7 @@ DataSet generate(const Problem& problem, const Signature& specs, Fill fill, std:
   // Strassen's method would spread a special weight over other channels.
   const bool plain_factors = is_finite(fill) || problem.math == Math::fast;
 
-  DataSet data{.assumptions = {.random_signs = fill != Fill::one_signed,
+  DataSet data{.assumptions = {.random_signs = has_random_signs(specs, fill),
                                .whole_numbers = name(fill) == "exact",
                                .finite = plain_factors,
                                .contract = contract}};
@@ -105,6 +125,10 @@ DataSet generate(const Problem& problem, const Signature& specs, Fill fill, std:
     const auto& [values, zeros] = ingredients[i];
     if (spec.access == Access::write) {
       data.tensors.emplace_back();
+    } else if (spec.kind == TensorKind::row_offsets) {
+      const bool as_written = name(fill) == "exact" || fill == Fill::random;
+      data.tensors.push_back(
+          listed_data(as_written ? row_offsets_of(problem) : drawn_row_offsets(problem, draws)));
     } else if (spec.number) {
       data.tensors.push_back(generated_data(value_set_of(spec.type, {*spec.number}), key));
     } else {

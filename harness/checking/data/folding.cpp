@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <memory>
+#include <numeric>
 #include <utility>
 
 #include "reference/bounds/products.h"
@@ -160,15 +161,46 @@ Folds folds_of_factor(const Products& products, std::size_t factor, const Folds&
   return folds;
 }
 
-// A tensor that lies beside the result, with the result's axes.
-View view_beside_result(const Problem& problem, const Signature& specs, std::size_t index) {
-  const Dims& shape = specs[kResult].view.shape;
-  if (specs[index].view.shape == shape) return specs[index].view;
-  View view{shape, channel_strides(problem)};
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (view.strides[axis] == 0 || element_count(specs[index].view) == 1) view.shape[axis] = 1;
+// A side tensor's blocks, along its parent's axes.
+View view_of_blocks(const Signature& specs, const TensorSpec& side) {
+  View view{side.view.shape, side.beside->strides};
+  if (view.shape.size() == view.strides.size()) return view;
+  view.shape = specs[side.beside->parent].view.shape;
+  for (std::size_t axis = 0; axis < view.shape.size(); ++axis) {
+    if (view.strides[axis] == 0) view.shape[axis] = 1;
   }
   return view;
+}
+
+Folds folds_of_blocks(const View& view, const BlockMap& map, const Folds& of_parent) {
+  Folds folds = unfolded(view.shape);
+  for (std::size_t axis = 0; axis < folds.size(); ++axis) {
+    const Fold& fold = of_parent[axis];
+    const Index count = view.shape[axis], block = map.blocks[axis];
+    if (count == 1 || fold.dropped() == 0) continue;
+    folds[axis] = block == 1 ? fold : Fold{count, 0, count, fold.period / block};
+  }
+  return folds;
+}
+
+// A period must be whole blocks of every side tensor. Rows whose groups may change cannot repeat.
+void respect_blocks(const Signature& specs, const Products& products, std::vector<Scope>& scopes) {
+  for (const TensorSpec& spec : specs) {
+    if (spec.kind == TensorKind::row_offsets) scopes[1].end = 0;
+    if (!spec.beside) continue;
+    const auto block_along = [&](int axis) {
+      return axis == kNoAxis || spec.beside->strides[axis] == 0 ? 1 : spec.beside->blocks[axis];
+    };
+    for (const reference::SharedIndex& index : products.shared) {
+      if (index.axes[2] == kNoAxis) continue;
+      Scope& scope = scopes[index.axes[2]];
+      scope.unit = std::lcm(scope.unit, block_along(index.axes[spec.beside->parent]));
+      if (scope.unit > index.extent) scope = {};
+    }
+    for (const Window& window : products.windows) {
+      if (block_along(static_cast<int>(window.axis)) > 1) scopes[window.axis].end = 0;
+    }
+  }
 }
 
 double core_size(const Folds& folds) {
@@ -180,7 +212,9 @@ double core_size(const Folds& folds) {
 }  // namespace
 
 Folds choose_folds(const Problem& problem, const Signature& specs, double wanted, double most) {
-  std::vector<Scope> scopes = scopes_of(reference::products_of(problem));
+  const Products products = reference::products_of(problem);
+  std::vector<Scope> scopes = scopes_of(products);
+  respect_blocks(specs, products, scopes);
   Folds folds = unfolded(specs[kResult].view.shape);
   std::vector<std::size_t> periods_left(folds.size(), kPeriods.size());
   // Each step gives a shorter period to the axis that keeps most.
@@ -220,11 +254,14 @@ DataSet folded(DataSet data, const Problem& problem, const Signature& specs, con
   const Products products = reference::products_of(problem);
   for (std::size_t i = 0; i < specs.size(); ++i) {
     if (!data.tensors[i] || (constants_only && !specs[i].constant)) continue;
-    const bool is_factor = specs[i].kind == TensorKind::factor;
+    const TensorSpec& spec = specs[i];
+    if (spec.kind == TensorKind::row_offsets) continue;
+    const std::size_t main = spec.beside ? spec.beside->parent : i;
+    const Folds of_main = main == kResult ? folds : folds_of_factor(products, main, folds);
+    const View view = spec.beside ? view_of_blocks(specs, spec) : spec.view;
     auto tensor = std::make_shared<FoldedData>(
-        data.tensors[i], size_of(specs[i].type),
-        is_factor ? specs[i].view : view_beside_result(problem, specs, i),
-        is_factor ? folds_of_factor(products, i, folds) : folds);
+        data.tensors[i], size_of(spec.type), view,
+        spec.beside ? folds_of_blocks(view, *spec.beside, of_main) : of_main);
     if (tensor->repeats()) data.tensors[i] = std::move(tensor);
   }
   return data;

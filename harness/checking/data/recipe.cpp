@@ -5,6 +5,7 @@
 #include <string>
 
 #include "harness/checking/data/counter_random.h"
+#include "harness/checking/data/data_set_file.h"
 #include "reference/bounds/interval.h"
 
 namespace assay::checking {
@@ -98,10 +99,13 @@ class Recipe {
 
   // Returns a value that is typical of the zero point.
   double choose_zero_point(const std::string& role, DataType type) {
-    const auto low = static_cast<Index>(lowest(type)), high = static_cast<Index>(highest(type));
     const std::optional<std::size_t> index = find_tensor(specs_, role + "_zero_point");
     if (!index) return 0;
-    if (const std::optional<double> number = specs_[*index].number) return *number;
+    const TensorSpec& spec = specs_[*index];
+    if (spec.number) return *spec.number;
+    auto low = static_cast<Index>(std::max(lowest(type), lowest(spec.type)));
+    auto high = static_cast<Index>(std::min(highest(type), highest(spec.type)));
+    const Index range = high - low + 1;
 
     Index centre = (low + high + 1) / 2, spread = 0;
     if (fill_ == Fill::sparse && draws_.coin()) {
@@ -110,18 +114,26 @@ class Recipe {
       centre += draws_.between(1, type == DataType::u8 ? 48 : 3) * (draws_.coin() ? 1 : -1);
     } else if (fill_ == Fill::ends || fill_ == Fill::largest) {
       centre = fill_ == Fill::largest || draws_.coin() ? low : high;
+      if (fill_ == Fill::ends && may_leave_range(spec)) {
+        const Index beyond = draws_.between(1, range);
+        centre = centre == low ? low -= beyond : high += beyond;
+      }
     } else if (role == "src") {
       centre = draws_.between(low, high);
     } else {
       // Far from the weights' mean, a zero point would give every output much the same value.
-      centre += is_exact(fill_) ? draws_.between(-60, 60) : draws_.between(-4, 4);
+      const Index most = (is_exact(fill_) ? 60 : 4) * range / 256;
+      centre += draws_.between(-most, most);
     }
-    if (element_count(specs_[*index].view) > 1 && centre != 0) spread = is_exact(fill_) ? 2 : 8;
+    centre = std::clamp(centre, low, high);
+    const bool is_symmetric = centre == 0 && fill_ == Fill::sparse;
+    if (element_count(spec.view) > 1 && !is_symmetric)
+      spread = is_exact(fill_) || range <= 16 ? 2 : 8;
     std::vector<double> values;
     for (Index value = centre - spread; value <= centre + spread; ++value) {
       values.push_back(static_cast<double>(std::clamp(value, low, high)));
     }
-    value_sets_[*index] = value_set_of(DataType::s32, values);
+    value_sets_[*index] = value_set_of(spec.type, values);
     return static_cast<double>(centre);
   }
 
@@ -147,10 +159,12 @@ class Recipe {
   ValueSet factor_value_set(std::size_t factor, double size, double origin) {
     const DataType type = specs_[factor].type;
     if (is_exact(fill_)) return small_integers(factor, size, origin);
+    if (is_float(type) && bits_of(type) == 4) return every_code(type);
     if (!is_float(type)) {
       const double low = lowest(type), high = highest(type);
       if (fill_ == Fill::ends) return value_set_of(type, {low, low, low + 1, high - 1, high, high});
-      if (fill_ == Fill::rectified && factor == kFirstFactor) return integers_from(type, origin);
+      if (fill_ == Fill::rectified && factor == kFirstFactor)
+        return integers_from(type, std::min(origin, high));
       if (fill_ != Fill::largest) return every_code(type);
       return value_set_of(type, {low < 0 && origin == 0 && draws_.coin() ? low : high});
     }
@@ -195,16 +209,15 @@ class Recipe {
 
   void choose_factors(double wanted_sum) {
     std::array<double, 2> origins{};
-    if (!is_float(specs_[kFirstFactor].type)) {
-      origins[0] = choose_zero_point("src", problem_.types.src);
-      origins[1] = choose_zero_point("wei", problem_.types.wei);
-    }
+    origins[0] = choose_zero_point("src", problem_.types.src);
+    origins[1] = choose_zero_point("wei", problem_.types.wei);
     const bool bytes = problem_.types.dst == DataType::u8;
     choose_zero_point("dst", bytes ? DataType::u8 : DataType::s8);
 
     // The factor with less freedom goes first, and the other makes up the size of the product.
     const double product = wanted_sum / (fill_ == Fill::one_signed ? depth_ : std::sqrt(depth_));
-    const bool second_is_narrower = size_of(specs_[1].type) < size_of(specs_[0].type);
+    const bool second_is_narrower = bits_of(specs_[1].type) < bits_of(specs_[0].type) ||
+                                    (is_float(specs_[0].type) && !is_float(specs_[1].type));
     const std::size_t lead = is_subnormal(fill_) ? subnormal() : second_is_narrower ? 1 : 0;
     value_sets_[lead] = factor_value_set(lead, std::sqrt(product) * draw_skew(), origins[lead]);
     const Moments a = moments(value_sets_[lead], origins[lead]);
@@ -224,17 +237,21 @@ class Recipe {
   double choose_scale(const std::string& role, double size) {
     const std::optional<std::size_t> index = find_tensor(specs_, role + "_scale");
     if (!index || specs_[*index].number) return 1;
-    const double power = power_of_two_below(std::clamp(size * 1.4, 0x1p-40, 0x1p40));
+    const TensorSpec& spec = specs_[*index];
+    const int mantissa_bits = float_format(spec.type).mantissa_bits;
+    const double least = std::max(0x1p-40, 4 * smallest_normal(spec.type));
+    const double most = std::min(0x1p40, highest(spec.type) / 4);
+    const double power = power_of_two_below(std::clamp(size * 1.4, least, most));
+
+    // A type with few mantissa bits needs several binades to tell its neighbours apart.
+    const bool several = element_count(spec.view) > 1 && (is_exact(fill_) || mantissa_bits < 7);
     ValueSet& value_set = value_sets_[*index];
-    if (!is_exact(fill_)) {
-      value_set = value_set_of(DataType::f32, {0.75 * power});
-      value_set.noise = (1U << 23) - 1;
-      return 0.75 * power;
-    }
-    const bool several = element_count(specs_[*index].view) > 1;
-    value_set = several ? value_set_of(DataType::f32, {power / 2, power, 2 * power})
-                        : value_set_of(DataType::f32, {power});
-    return power;
+    const double start = is_exact(fill_) ? power : power / 2;
+    value_set = several ? value_set_of(spec.type, {start / 2, start, 2 * start})
+                        : value_set_of(spec.type, {start});
+    if (is_exact(fill_)) return power;
+    value_set.noise = (1U << mantissa_bits) - 1;
+    return 0.75 * power;
   }
 
   void choose_scales(double wanted, double result) {
@@ -265,6 +282,11 @@ class Recipe {
     return value_set_of(type, values);
   }
 
+  ValueSet multiplier(DataType type) const {
+    if (!is_float(type)) return value_set_of(type, {lowest(type) < 0 ? -2.0 : 4.0, 1, 2, 3});
+    return is_exact(fill_) ? value_set_of(type, {-2, -1, -0.5, 0.5, 2}) : signed_reals(type, 1, 2);
+  }
+
   void choose_addends() {
     if (const std::optional<std::size_t> bias = find_tensor(specs_, "bias")) {
       value_sets_[*bias] =
@@ -276,12 +298,10 @@ class Recipe {
       prior_type = post_op.sum_type.value_or(prior_type);
       if (!is_binary(post_op.kind)) continue;
       ValueSet& value_set = value_sets_[*find_tensor(specs_, "post" + std::to_string(i))];
-      if (post_op.kind != PostOpKind::mul) {
-        value_set = addend(DataType::f32, multiplier_);
-      } else {
-        value_set = is_exact(fill_) ? value_set_of(DataType::f32, {-2, -1, -0.5, 0.5, 2})
-                                    : signed_reals(DataType::f32, 1, 2);
-      }
+      const bool multiplies = post_op.kind == PostOpKind::mul || post_op.kind == PostOpKind::div ||
+                              post_op.kind == PostOpKind::prelu;
+      value_set =
+          multiplies ? multiplier(post_op.operand_type) : addend(post_op.operand_type, multiplier_);
     }
     if (specs_[kResult].access == Access::read_write) {
       value_sets_[kResult] = addend(prior_type, multiplier_);

@@ -127,6 +127,22 @@ class ThinnedData final : public TensorData {
   std::uint8_t share_, run_share_;  // Of 256.
 };
 
+class ListedData final : public TensorData {
+ public:
+  explicit ListedData(const Dims& values) : values_(values.begin(), values.end()) {}
+
+  std::uint32_t code(Index offset) const override { return values_[offset]; }
+  void read(std::span<const Index> offsets, double* values) const override {
+    for (const Index offset : offsets) *values++ = values_[offset];
+  }
+  void write(Index offset, Index count, void* target) const override {
+    std::copy_n(values_.begin() + offset, count, static_cast<std::int32_t*>(target));
+  }
+
+ private:
+  std::vector<std::int32_t> values_;
+};
+
 class MemoisedData final : public TensorData {
  public:
   MemoisedData(std::shared_ptr<const TensorData> data, Index count)
@@ -159,6 +175,10 @@ std::shared_ptr<const TensorData> generated_data(const ValueSet& value_set, std:
 std::shared_ptr<const TensorData> with_zeros(std::shared_ptr<const TensorData> data, DataType type,
                                              const Zeros& zeros, std::uint64_t key) {
   return zeros.share == 0 ? data : std::make_shared<ThinnedData>(data, type, zeros, key);
+}
+
+std::shared_ptr<const TensorData> listed_data(const Dims& values) {
+  return std::make_shared<ListedData>(values);
 }
 
 std::shared_ptr<const TensorData> memoised(std::shared_ptr<const TensorData> data, Index count) {

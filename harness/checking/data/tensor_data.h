@@ -14,7 +14,7 @@ namespace assay::checking {
 
 class TensorData : public reference::Elements {
  public:
-  // Writes `count` adjacent elements, from `offset` on, to `target`.
+  // Writes `count` adjacent elements, from `offset` on, to `target`. A 4-bit one takes a byte.
   virtual void write(Index offset, Index count, void* target) const = 0;
 };
 
@@ -26,6 +26,9 @@ struct PlantedCode {
 // Holds nothing but its recipe. Elements go by offset, so batches that overlap in memory agree.
 std::shared_ptr<const TensorData> generated_data(const ValueSet& value_set, std::uint64_t key,
                                                  std::vector<PlantedCode> planted = {});
+
+// These values, as s32.
+std::shared_ptr<const TensorData> listed_data(const Dims& values);
 
 // How many elements are zero: `share` of them, and `run_share` of the runs of 2^run_bits.
 struct Zeros {

@@ -21,13 +21,13 @@ template <class Wanted>
 std::vector<std::uint32_t> byte_codes(DataType type, Wanted wanted) {
   const reference::Decoder value_of(type);
   std::vector<std::uint32_t> codes;
-  for (std::uint32_t code = 0; code < 256; ++code) {
+  for (std::uint32_t code = 0; code < 1U << bits_of(type); ++code) {
     if (wanted(value_of(code))) codes.push_back(code);
   }
   return codes;
 }
 
-std::uint32_t sign_bit(DataType type) { return 1U << (8 * size_of(type) - 1); }
+std::uint32_t sign_bit(DataType type) { return 1U << (bits_of(type) - 1); }
 
 }  // namespace
 

@@ -22,7 +22,7 @@ struct ValueSet {
 // Each value about equally often, rounded to the type. At most 256 of them.
 ValueSet value_set_of(DataType type, const std::vector<double>& values);
 
-// Every finite code of an 8-bit type.
+// Every finite code of a type of up to 8 bits.
 ValueSet every_code(DataType type);
 
 // Both signs and full mantissas, from `binades` binades of which the highest holds `size`. Below

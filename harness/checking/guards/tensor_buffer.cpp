@@ -31,11 +31,32 @@ class Least {
   std::atomic<Index> least_ = kNone;
 };
 
+// The byte that holds an element, or the first of them.
+Index byte_at(DataType type, Index offset) { return offset * bits_of(type) / 8; }
+
+// Writes the bytes that a piece touches, and returns their number. Where a 4-bit piece begins or
+// ends within a byte, the other half is what the contents have there, in a gap too.
+Index write_piece(const TensorData& contents, DataType type, Index offset, Index count,
+                  std::byte* target) {
+  const Index bytes = bytes_of(type, offset + count) - byte_at(type, offset);
+  if (bits_of(type) >= 8) {
+    contents.write(offset, count, target);
+    return bytes;
+  }
+  std::array<std::uint8_t, kPieceLength + 2> codes;
+  const Index before = offset % 2;
+  contents.write(offset, count, &codes[before]);
+  if (before != 0) codes[0] = contents.code(offset - 1);
+  if ((offset + count) % 2 != 0) codes[before + count] = contents.code(offset + count);
+  for (Index i = 0; i < bytes; ++i) target[i] = std::byte(codes[2 * i] | codes[2 * i + 1] << 4);
+  return bytes;
+}
+
 }  // namespace
 
 Index resident_bytes(const TensorSpec& spec) {
   const Runs runs = runs_of(spec.view);
-  const auto each = static_cast<double>(runs.length * size_of(spec.type) + 2 * kSmallPage);
+  const auto each = static_cast<double>(bytes_of(spec.type, runs.length) + 2 * kSmallPage);
   const double touched = static_cast<double>(runs.count()) * each;
   return touched < static_cast<double>(spec.bytes()) ? static_cast<Index>(touched) : spec.bytes();
 }
@@ -54,8 +75,8 @@ TensorBuffer::TensorBuffer(const TensorSpec& spec, const Contract& contract, boo
 template <class Visit>
 void TensorBuffer::for_each_canary_range(Visit visit) const {
   for_each_gap(runs_, [&](Index offset, Index count) {
-    std::byte* const begin = data() + offset * element_size_;
-    std::byte* const end = begin + count * element_size_;
+    std::byte* const begin = data() + bytes_of(spec_.type, offset);
+    std::byte* const end = data() + byte_at(spec_.type, offset + count);
     if (end - begin <= 2 * kGapCanaries) return visit(begin, end);
     visit(begin, begin + kGapCanaries);
     visit(end - kGapCanaries, end);
@@ -72,7 +93,7 @@ void TensorBuffer::load(const TensorData& contents) {
   poison_code_.reset();
   std::atomic<std::uint64_t> total = 0;
   for_each_piece(runs_, [&](Index offset, Index count) {
-    contents.write(offset, count, data() + offset * element_size_);
+    write_piece(contents, spec_.type, offset, count, data() + byte_at(spec_.type, offset));
     if (spec_.access == Access::read) total += hash_of_piece(offset, count);
   });
   loaded_hash_ = total;
@@ -109,13 +130,12 @@ std::optional<Index> TensorBuffer::first_change(const TensorData& contents) cons
   Least first;
   for_each_piece(runs_, [&](Index offset, Index count) {
     std::array<std::uint32_t, kPieceLength> scratch;
-    contents.write(offset, count, scratch.data());
-    const auto* const wanted = reinterpret_cast<const std::byte*>(scratch.data());
-    const std::byte* const found = data() + offset * element_size_;
-    const Index bytes = count * element_size_;
-    if (std::memcmp(wanted, found, bytes) == 0) return;
-    first.offer(offset +
-                (std::mismatch(wanted, wanted + bytes, found).first - wanted) / element_size_);
+    auto* const wanted = reinterpret_cast<std::byte*>(scratch.data());
+    const Index bytes = write_piece(contents, spec_.type, offset, count, wanted);
+    if (std::memcmp(wanted, data() + byte_at(spec_.type, offset), bytes) == 0) return;
+    for (Index at = offset; at < offset + count; ++at) {
+      if (load_code(spec_.type, data(), at) != contents.code(at)) return first.offer(at);
+    }
   });
   return first.get();
 }
@@ -125,14 +145,15 @@ std::vector<std::pair<Index, Index>> TensorBuffer::ranges_in_use() const {
   if (resident_bytes(spec_) == spec_.bytes()) return {{begin, end}};
   std::vector<std::pair<Index, Index>> ranges;
   for_each_element(runs_.starts, [&](Index /*run*/, Index offset) {
-    ranges.emplace_back(std::max(begin, offset * element_size_ - kGapCanaries),
-                        std::min(end, (offset + runs_.length) * element_size_ + kGapCanaries));
+    ranges.emplace_back(std::max(begin, byte_at(spec_.type, offset) - kGapCanaries),
+                        std::min(end, bytes_of(spec_.type, offset + runs_.length) + kGapCanaries));
   });
   return ranges;
 }
 
 std::uint64_t TensorBuffer::hash_of_piece(Index offset, Index count) const {
-  return random_bits(hash_bytes(data() + offset * element_size_, count * element_size_), offset);
+  const Index first = byte_at(spec_.type, offset), end = bytes_of(spec_.type, offset + count);
+  return random_bits(hash_bytes(data() + first, end - first), offset);
 }
 
 std::uint64_t TensorBuffer::hash() const {
