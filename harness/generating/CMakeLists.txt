@@ -1,5 +1,6 @@
 assay_library(generating
-  SOURCES drawing.cpp drawing_arithmetic.cpp drawing_convolution.cpp drawing_matrices.cpp
+  SOURCES drawing.cpp drawing_arithmetic.cpp drawing_convolution.cpp drawing_extensions.cpp
+          drawing_matrices.cpp
           acceptance.cpp blend.cpp generators.cpp scale.cpp shrinking.cpp siblings.cpp
   PUBLIC assay::suites
   PRIVATE fmt::fmt rapidcheck)

@@ -65,4 +65,10 @@ void enlarge(Problem& problem);
 // Types, bias, post-ops, quantisation and the rest, for the problem's operator and direction.
 void draw_arithmetic(const Pins& pins, Problem& problem);
 
+// Drawn once for a case, so that the share does not depend on how often an attempt is invalid.
+bool wants_extensions(const Pins& pins);
+
+// Pinned types that are an extension get scales to suit them, `wanted` or not.
+void draw_extensions(const Pins& pins, Problem& problem, bool wanted);
+
 }  // namespace assay::drawing

@@ -1,6 +1,7 @@
 // Everything about a problem but its geometry.
 #include "harness/generating/drawing.h"
 #include "problems/ops/defaults.h"
+#include "problems/ops/fields.h"
 #include "problems/ops/scalars.h"
 
 namespace assay::drawing {
@@ -40,6 +41,9 @@ ByRole<DataType> float_types(bool is_forward) {
 }
 
 ByRole<DataType> draw_types(const Pins& pins, const Problem& problem, bool is_plain) {
+  if (const Value* preset = pins.find("preset"); preset != nullptr && !pins.find("dtype")) {
+    return parse_problem(parse_flow("{op: ip, ic: 1, oc: 1}").set("preset", *preset)).types;
+  }
   if (const Value* pinned = pins.find("dtype")) {
     const std::vector<std::string> parts = split(pinned->text, ':');
     const auto part = [&](std::size_t i) {
@@ -63,10 +67,18 @@ PostOp draw_sum(DataType result) {
   return sum;
 }
 
+PostOpKind usual_step() {
+  std::vector<PostOpKind> kinds;
+  for (const PostOpTraits& row : kPostOps) {
+    if (!row.is_extension) kinds.push_back(row.kind);
+  }
+  return kinds[between(0, std::ssize(kinds) - 1)];
+}
+
 PostOp draw_post_op(DataType result) {
   using enum PostOpKind;
   if (percent(24)) return draw_sum(result);
-  PostOp step{percent(18) ? relu : static_cast<PostOpKind>(between(0, static_cast<Index>(min)))};
+  PostOp step{percent(18) ? relu : usual_step()};
   if (step.kind == sum) return draw_sum(result);
   if (step.kind == leaky_relu || step.kind == elu)
     step.a = one_of({0.125F, 0.1F, 1.0F, 2.0F, -0.5F});
@@ -91,6 +103,7 @@ Quantity draw_scale(bool may_be_per_channel) {
 }
 
 Quantity draw_zero_point(DataType type, bool may_be_per_channel) {
+  if (bits_of(type) == 4) return {Kind::tensor};
   if (may_be_per_channel && percent(50)) return {Kind::channel};
   if (percent(65)) return {Kind::tensor};
   if (type != u8 && type != s8) return {Kind::number, one_of({1.0, -3.0, 16.0})};

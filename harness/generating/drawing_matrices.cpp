@@ -1,8 +1,10 @@
 // The geometry of gemm and ip, and the large tier.
 #include <algorithm>
+#include <numeric>
 
 #include "harness/generating/drawing.h"
 #include "problems/ops/defaults.h"
+#include "problems/ops/scalars.h"
 #include "problems/ops/signature.h"
 
 namespace assay::drawing {
@@ -64,8 +66,9 @@ void draw_storage(const StoredMatrix& matrix, Index batch, bool is_dense, bool i
 
 // Just past where an offset in bytes, or in elements, stops fitting 32 bits.
 Index draw_large_span(DataType type) {
-  const Index past_bytes = (Index{1} << 32) / size_of(type);
-  return one_of({past_bytes, past_bytes, std::max(past_bytes, Index{1} << 31), Index{1} << 32});
+  const Index past_bytes = (Index{1} << 35) / bits_of(type);
+  return one_of({past_bytes, past_bytes, std::max(past_bytes, Index{1} << 31),
+                 std::max(past_bytes, Index{1} << 32)});
 }
 
 void spread(Gemm& gemm, const ByRole<DataType>& types) {
@@ -103,6 +106,12 @@ Gemm draw_gemm(const Pins& pins, const Scale& scale) {
       [&] { return effort_of(pinned()); });
   sometimes_empty(sizes, scale);
   sizes = pinned();
+  if (const Value* groups = pins.find("row_groups");
+      groups != nullptr && *groups != Value::of_list({})) {
+    const Dims rows = read_sizes("row_groups", *groups, 0);
+    sizes.batch = 1;
+    sizes.m = std::accumulate(rows.begin(), rows.end(), Index{0}, checked_add);
+  }
 
   Gemm gemm{sizes.batch, sizes.m, sizes.n, sizes.k, percent(30), percent(40)};
   gemm.order = percent(72) ? Order::row : Order::col;
@@ -154,8 +163,8 @@ void enlarge(Problem& problem) {
   if (auto* gemm = std::get_if<Gemm>(&problem.geometry)) return spread(*gemm, problem.types);
 
   // The other operators have no strides of their own, so their tensors must really be that large.
-  const Index bytes = std::max(span(views.src) * size_of(problem.types.src),
-                               span(views.dst) * size_of(problem.types.dst));
+  const Index bytes = std::max(bytes_of(problem.types.src, span(views.src)),
+                               bytes_of(problem.types.dst, span(views.dst)));
   std::visit([&](auto& layer) { layer.batch *= (Index{1} << 32) / bytes + 1; }, problem.geometry);
 }
 

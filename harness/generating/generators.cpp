@@ -10,6 +10,7 @@
 #include "harness/generating/shrinking.h"
 #include "harness/suites/keys.h"
 #include "problems/ops/defaults.h"
+#include "problems/ops/extensions.h"
 #include "problems/ops/scalars.h"
 #include "problems/ops/words.h"
 
@@ -73,7 +74,7 @@ Scale draw_scale(const Value* tier) {
 }
 
 // Throws ProblemError where the pins do not go with what was drawn.
-Problem attempt_problem(const Ranges& ranges) {
+Problem attempt_problem(const Ranges& ranges, bool with_extensions) {
   const Pins pins(ranges);
   const Value* tier = pins.find("tier");
   const bool large = tier != nullptr && lower_case(tier->text) == "large";
@@ -89,11 +90,15 @@ Problem attempt_problem(const Ranges& ranges) {
     problem.geometry = draw_convolution(problem.op, pins, scale);
   }
   draw_arithmetic(pins, problem);
+  draw_extensions(pins, problem, with_extensions);
 
   Value fields = brief_fields(problem);
   pins.lay_over(fields, problem.op, rank_of(problem));
   problem = parse_problem(fields);
-  const bool may_spread = problem.op == Op::gemm && tier == nullptr &&
+  if (with_extensions && extensions_of(problem).empty()) {
+    throw ProblemError("extensions", "the ranges left no room for an extension");
+  }
+  const bool may_spread = problem.op == Op::gemm && problem.row_groups.empty() && tier == nullptr &&
                           std::none_of(ranges.begin(), ranges.end(), [](const Range& range) {
                             return range.key.starts_with("ld") || range.key.starts_with("stride_");
                           });
@@ -104,10 +109,12 @@ Problem attempt_problem(const Ranges& ranges) {
 
 Problem draw_problem(const Ranges& ranges) {
   constexpr int kAttempts = 5000;
+  const Pins pins(ranges);
+  const bool wanted = wants_extensions(pins), insists = find_range(ranges, "extensions") != nullptr;
   for (int attempt = 1;; ++attempt) {
     std::string key = "op", why;
     try {
-      return attempt_problem(ranges);
+      return attempt_problem(ranges, wanted && (insists || attempt < kAttempts / 100));
     } catch (const ProblemError& error) {
       key = error.key();
       why = error.what();

@@ -10,6 +10,7 @@
 #include "harness/suites/keys.h"
 #include "harness/suites/suite.h"
 #include "harness/suites/testing.h"
+#include "problems/ops/extensions.h"
 #include "problems/ops/signature.h"
 
 namespace assay {
@@ -46,7 +47,7 @@ TEST(Generators, ThreadsDrawWhatOneWouldAlone) {
 }
 
 TEST(Generators, TheDefaultSweepVariesEveryKeyAndItsProblemsReadBack) {
-  std::set<std::string> keys = {"auto_pad"};  // Which is resolved to the other ways to pad.
+  std::set<std::string> keys = {"auto_pad", "preset"};  // Which are resolved to other keys.
   std::set<DataType> types;
   Index plain = 0;
   constexpr Index kCases = 2000;
@@ -83,6 +84,33 @@ TEST(Generators, RangesHold) {
   }
   EXPECT_EQ(channels, (std::set<Index>{5, 6, 7, 8, 9}));
   EXPECT_THROW(generate_case(ranges_of("{op: gemm, dir: bwd_data}"), 0, 0), InputError);
+}
+
+TEST(Generators, RangesReachEveryExtensionOrNone) {
+  const auto count_with_extensions = [](const std::string& section) {
+    const Ranges ranges = ranges_of(section);
+    int count = 0;
+    for (Index number = 0; number < 100; ++number) {
+      count += extensions_of(generate_case(ranges, 0, number).problem).empty() ? 0 : 1;
+    }
+    return count;
+  };
+  for (const char* section :
+       {"{extensions: all}", "{extensions: all, dtype: f32}", "{preset: [awq, nvfp4]}",
+        "{row_groups: [3, 0, 5]}", "{dtype: 'f16:u4:f16'}", "{pre_ops: {src: [relu]}}",
+        "{scales: {wei: {per: {k: 32}}}}"}) {
+    EXPECT_EQ(count_with_extensions(section), 100) << section;
+  }
+  EXPECT_EQ(count_with_extensions("{extensions: none}"), 0);
+  EXPECT_EQ(count_with_extensions("{dtype: f32}"), 0);
+
+  std::set<Extension> seen;
+  const Ranges all = ranges_of("{extensions: all}");
+  for (Index number = 0; number < 300; ++number) {
+    for (const Extension used : extensions_of(generate_case(all, 0, number).problem))
+      seen.insert(used);
+  }
+  EXPECT_EQ(seen.size(), all_extensions().size());
 }
 
 TEST(Generators, TheLargeTierSpansMoreThan32Bits) {

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <set>
 #include <string>
 
 #include "harness/suites/keys.h"
+#include "problems/ops/extensions.h"
 #include "problems/ops/scalars.h"
 
 namespace assay {
@@ -78,6 +80,7 @@ void drop_axes(const Value& fields, Edits& edits) {
 std::vector<DataType> plainer_types(DataType type) {
   using enum DataType;
   if (type == s8) return {f32, u8};
+  if (type == s4 || type == u4) return {f32, type == s4 ? s8 : u8};
   if (type == f32 || type == bf16 || !is_float(type)) return {f32};
   return size_of(type) == 1 ? std::vector{f32, bf16, f8_e4m3} : std::vector{f32, bf16};
 }
@@ -113,16 +116,60 @@ void simplify_attributes(const Problem& problem, const Value& fields, Edits& edi
   for (const std::string_view key : {"post_ops", "scales", "zero_points"}) {
     const Value* value = fields.find(key);
     for (std::size_t i = 0; value != nullptr && i < value->items.size(); ++i) {
-      Value fewer = *value, plainer = *value;
-      fewer.items.erase(fewer.items.begin() + i);
-      if (!fewer.keys.empty()) fewer.keys.erase(fewer.keys.begin() + i);
-      edits.push_back(with(fields, key, fewer));
+      Value plainer = *value;
 
       // This operator's default for a weight zero point is a number, which dropping brings back.
       if (problem.op == Op::qlinearconv && value->items[i].text != "channel") continue;
       plainer.items[i] = Value::of_text(key == "post_ops" ? "relu" : "tensor");
       edits.push_back(with(fields, key, plainer));
     }
+  }
+}
+
+// The value with one entry of a map or list left out, or one block size smaller, at any depth.
+std::vector<Value> thinned(const Value& value, bool holds_blocks) {
+  std::vector<Value> all;
+  for (std::size_t i = 0; i < value.items.size(); ++i) {
+    const bool is_map = value.kind == Value::Kind::map;
+    Value& fewer = all.emplace_back(value);
+    fewer.items.erase(fewer.items.begin() + i);
+    if (is_map) fewer.keys.erase(fewer.keys.begin() + i);
+
+    std::vector<Value> inner = thinned(value.items[i], is_map && value.keys[i] == "per");
+    if (holds_blocks && value.items[i].is_scalar()) {
+      for (const Index size : smaller_sizes(number_of(value.items[i]), 1))
+        inner.push_back(Value::of_integer(size));
+    }
+    for (const Value& item : inner) all.emplace_back(value).items[i] = item;
+  }
+  return all;
+}
+
+void thin_maps(const Value& fields, Edits& edits) {
+  for (std::size_t i = 0; i < fields.keys.size(); ++i) {
+    const FieldKind kind = find_field(fields.keys[i])->kind;
+    if (kind == FieldKind::axes || kind == FieldKind::integers) continue;
+    for (const Value& value : thinned(fields.items[i], false))
+      edits.push_back(with(fields, fields.keys[i], value));
+  }
+}
+
+// The rows of a group that shrinks or goes leave m too.
+void shrink_row_groups(const Problem& problem, const Value& fields, Edits& edits) {
+  const auto add = [&](const Dims& groups) {
+    const Index rows = std::accumulate(groups.begin(), groups.end(), Index{0});
+    if (rows == 0 && std::get<Gemm>(problem.geometry).m > 0) return;
+    edits.push_back(
+        with(fields, "row_groups", Value::of_integers(groups)).set("m", Value::of_integer(rows)));
+  };
+  for (std::size_t i = 0; i < problem.row_groups.size(); ++i) {
+    Dims groups = problem.row_groups;
+    for (const Index rows : smaller_sizes(problem.row_groups[i], 0)) {
+      groups[i] = rows;
+      add(groups);
+    }
+    groups.erase(groups.begin() + i);
+    add(groups);
   }
 }
 
@@ -202,8 +249,10 @@ std::vector<Problem> simpler_problems(const Problem& problem) {
   Edits edits;
   drop_keys(fields, edits);
   drop_axes(fields, edits);
+  thin_maps(fields, edits);
   simplify_attributes(problem, fields, edits);
   simplify_types(problem, fields, edits);
+  shrink_row_groups(problem, fields, edits);
   shrink_integers(fields, edits);
   shrink_axes(problem, fields, edits);
 
@@ -223,6 +272,7 @@ std::vector<Problem> simpler_problems(const Problem& problem) {
 
 bool contains(const Problem& large, const Problem& small) {
   if (!covers_types(large.types, small.types)) return false;
+  if (unimplemented_extension(small, extensions_of(large))) return false;
   Problem recast = large;  // Operators differ in their defaults, and so in which keys they show.
   if (small.op == Op::conv && std::holds_alternative<Convolution>(large.geometry))
     recast.op = Op::conv;

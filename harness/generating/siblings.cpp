@@ -6,6 +6,7 @@
 #include "harness/generating/drawing.h"
 #include "harness/generating/generators.h"
 #include "harness/suites/keys.h"
+#include "problems/ops/extensions.h"
 #include "problems/ops/scalars.h"
 #include "problems/ops/signature.h"
 
@@ -66,7 +67,7 @@ std::optional<Problem> draw_sibling(const Problem& problem, const Ranges& ranges
     if (is_narrowed(ranges, field.key)) continue;
     try {
       const Problem sibling = parse_problem(edited(problem, field, donor));
-      if (sibling != problem &&
+      if (sibling != problem && !unimplemented_extension(sibling, extensions_of(problem)) &&
           work(sibling).multiply_adds <= 4 * work(problem).multiply_adds + 1e5)
         return sibling;
     } catch (const ProblemError&) {

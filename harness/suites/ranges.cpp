@@ -17,6 +17,10 @@ constexpr Index kLargestSize = Index{1} << 40;
 void check_choice(const std::string& key, const Value& value, const Location& location) {
   if (find_field(key) != nullptr) return check_field(key, value, location);
   try {
+    if (key == "extensions") {
+      read_word(key, value, {"none", "some", "all"});
+      return;
+    }
     if (key == "tier") {
       read_word(key, value, {"small", "stretched", "wide", "big", "large"});
       return;
@@ -31,7 +35,7 @@ void check_choice(const std::string& key, const Value& value, const Location& lo
 
 bool is_numeric(const std::string& key) {
   const Field* field = find_field(key);
-  if (field == nullptr) return key != "tier";
+  if (field == nullptr) return key == "rank" || key == "threads";
   return field->kind == FieldKind::integer || field->kind == FieldKind::axes;
 }
 
@@ -152,6 +156,10 @@ Range listed_range(const std::string& key, const std::vector<std::string>& texts
 Range read_range(const Entry& entry) {
   const Node& node = *entry.value;
   if (node.kind == Node::Kind::map && is_numeric(entry.key)) return read_bounds(entry);
+  // A list of numbers is one split of the rows. A list of lists is a choice.
+  const bool is_split = entry.key == "row_groups" &&
+                        (node.items.empty() || node.items[0]->kind == Node::Kind::scalar);
+  if (is_split) return fixed_range(entry);
   const bool no_post_ops =
       entry.key == "post_ops" && node.kind == Node::Kind::list && node.items.empty();
   return no_post_ops ? fixed_range(entry) : range_of(entry, items_of(entry.value));

@@ -10,7 +10,7 @@
 
 namespace assay {
 
-// The values that one key may take: a problem's key, or `rank`, `threads` or `tier`.
+// The values that one key may take: a problem's key, or `rank`, `threads`, `tier` or `extensions`.
 struct Range {
   std::string key;
   std::vector<Value> choices;  // Empty: any whole number from `least` to `most`.

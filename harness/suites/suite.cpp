@@ -157,9 +157,8 @@ SweepSpace space_of(Ranges ranges, const Scope& scope) {
 
       // Where a problem would read a list as one value, so does a sweep.
       const bool is_one_value =
-          field != nullptr &&
-          (field->kind == FieldKind::post_ops || field->kind == FieldKind::integers ||
-           (field->kind == FieldKind::axes && !entry.value->items.empty()));
+          field != nullptr && (field->kind == FieldKind::post_ops ||
+                               (field->kind == FieldKind::axes && !entry.value->items.empty()));
       narrow(ranges, is_one_value ? fixed_range(entry) : read_range(entry));
     }
   }
@@ -185,7 +184,7 @@ std::vector<Case> load_cases(const Selection& selection) {
 
 std::vector<SweepSpace> load_sweeps(const Selection& selection) {
   const Filter filter = make_filter(selection.filter);
-  const Sources sources(selection, {"rank", "threads", "tier"});
+  const Sources sources(selection, {"rank", "threads", "tier", "extensions"});
   std::vector<SweepSpace> spaces;
   const Node* unused_problem = nullptr;
   bool any_section = false;

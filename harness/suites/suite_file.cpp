@@ -161,7 +161,7 @@ std::vector<CaseRule> read_required_support(const NodePointer& node) {
 Ranges read_sweep(const Node& node) {
   if (node.kind == Kind::null) return {};
   expect_map(node, "sweep to be a map such as {op: [conv], ic: {min: 1, max: 64}}",
-             problem_keys({"rank", "threads", "tier"}));
+             problem_keys({"rank", "threads", "tier", "extensions"}));
   Ranges ranges;
   for (const Entry& entry : node.entries) ranges.push_back(read_range(entry));
   return ranges;

@@ -66,6 +66,11 @@ Features features_of(const Problem& problem, const Trial& trial) {
                                   : std::string(name(problem.op)));
   features.emplace(inputs, name(problem.types.src));
   features.emplace(outputs, name(problem.types.dst));
+  if (bits_of(problem.types.wei) == 4)
+    features.emplace(attributes, fmt::format("{} weights", name(problem.types.wei)));
+  const auto within_sum = [&](const TensorSpec& side) { return varies_within_sum(problem, side); };
+  if (std::ranges::any_of(signature(problem), within_sum))
+    features.emplace(attributes, "blocks along the sum");
   add_geometry(problem, features);
   for (const std::string& key : brief_fields(problem).keys) {
     const FieldKind kind = find_field(key)->kind;

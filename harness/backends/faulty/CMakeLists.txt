@@ -1,6 +1,7 @@
 assay_library(faulty
-  SOURCES epilogue.cpp kernel.cpp loop_nest.cpp packing.cpp
-  PUBLIC assay::problems)
+  SOURCES epilogue.cpp extended.cpp kernel.cpp loop_nest.cpp packing.cpp
+  PUBLIC assay::problems
+  PRIVATE assay::reference)
 
 # Some of the faults are in x86-64's registers.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

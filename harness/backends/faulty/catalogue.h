@@ -65,7 +65,12 @@ enum class Fault {
   biased_stochastic,
   plan_leak,
   upper_halves,
-  few_problems
+  few_problems,
+  swapped_nibbles,
+  scale_block_edge,
+  partial_last_block,
+  skipped_empty_group,
+  stale_split
 };
 
 struct CatalogueEntry {
@@ -156,6 +161,15 @@ inline constexpr auto kCatalogue = std::to_array<CatalogueEntry>({
     {Fault::upper_halves, "upper-halves", "The widest tile ends without vzeroupper"},
     {Fault::few_problems, "few-problems",
      "A kernel for f32 GEMMs in multiples of 8 drops a term where k % 4 is 3"},
+    {Fault::swapped_nibbles, "swapped-nibbles",
+     "The two 4-bit weights of a byte are read in the wrong order"},
+    {Fault::scale_block_edge, "scale-block-edge",
+     "A block's first weight takes the scale of the block before"},
+    {Fault::partial_last_block, "partial-last-block",
+     "A partial last block takes the scale of the block before"},
+    {Fault::skipped_empty_group, "skipped-empty-group",
+     "An empty group's weights go to the next group"},
+    {Fault::stale_split, "stale-split", "A plan keeps its first call's split of the rows"},
 });
 
 }  // namespace assay::faulty

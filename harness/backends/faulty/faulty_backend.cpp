@@ -6,11 +6,13 @@
 #include <chrono>
 #include <cstdlib>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 
 #include "assay/plugin.hpp"
 #include "harness/abi/bridge.h"
+#include "harness/backends/faulty/extended.h"
 #include "harness/backends/faulty/kernel.h"
 #include "problems/ops/fields.h"
 
@@ -73,9 +75,11 @@ class FaultyPlan : public plugin::Plan {
   }
 
   FaultyPlan(plugin::Problem& problem, const plugin::Options& options)
-      : kernel_(planned_problem(from_abi(problem.whole()), selected_fault().fault), options.threads,
-                selected_fault().fault) {
+      : kernel_(
+            planned_problem(from_abi(problem.whole(), all_extensions()), selected_fault().fault),
+            options.threads, selected_fault().fault) {
     workspace_bytes = kernel_.workspace_bytes();
+    if (!extensions_of(kernel_.problem).empty()) extended_.emplace(kernel_.problem, kernel_.fault);
     impl = selected_fault().name;
     if (kernel_.fault == Fault::plan_leak && !kernel_.problem.post_ops.empty()) {
       static std::vector<std::vector<float>> tables;
@@ -86,6 +90,7 @@ class FaultyPlan : public plugin::Plan {
   void prepare(const plugin::Call& /*call*/) { remembered_ = {}; }
 
   void run(const plugin::Call& call) const {
+    if (extended_) return extended_->run(call.tensors());
     while (hangs()) std::this_thread::sleep_for(std::chrono::seconds(1));
 
     std::vector<void*> memory(call.tensors(), call.tensors() + kernel_.tensors.size());
@@ -122,6 +127,7 @@ class FaultyPlan : public plugin::Plan {
   }
 
   Kernel kernel_;
+  std::optional<ExtendedKernel> extended_;
   mutable std::atomic<void*> first_source_ = nullptr;
   mutable std::mutex remembering_;
   mutable RememberedTensor remembered_;

@@ -77,7 +77,10 @@ TEST(NaiveReferences, AgreeWithTheFastEvaluator) {
     return elements < 5000;
   };
   EXPECT_TRUE(rc::check([&] {
-    for (int i = 0; i < 10; ++i) require_agreement(*rc::gen::suchThat(problems({}), is_small));
+    for (const char* share : {"none", "all"}) {
+      const auto drawn = problems({{"extensions", {Value::of_text(share)}}});
+      for (int i = 0; i < 8; ++i) require_agreement(*rc::gen::suchThat(drawn, is_small));
+    }
   }));
 }
 
