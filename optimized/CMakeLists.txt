@@ -2,18 +2,20 @@ add_subdirectory(cpu/machine)
 add_subdirectory(tuning)
 
 assay_library(optimized
-  SOURCES lowering/contraction.cpp lowering/convolution.cpp lowering/epilogue.cpp lowering/lower.cpp
+  SOURCES lowering/contraction.cpp lowering/convolution.cpp lowering/epilogue.cpp
+          lowering/factor.cpp lowering/lower.cpp lowering/operand.cpp
           planning/schedule.cpp
           cpu/planner.cpp
           cpu/machine/machine.cpp cpu/machine/parallel.cpp
           cpu/x86/amx_kernel.cpp cpu/x86/assembler.cpp cpu/x86/compensation.cpp
           cpu/x86/conversions.cpp cpu/x86/copy_kernel.cpp cpu/x86/cross_terms.cpp
+          cpu/x86/dequantise_kernel.cpp cpu/x86/elementary.cpp
           cpu/x86/epilogue.cpp cpu/x86/library.cpp cpu/x86/memory.cpp cpu/x86/perf_map.cpp
           cpu/x86/post_ops.cpp cpu/x86/product.cpp cpu/x86/recipes.cpp cpu/x86/tile_kernel.cpp
           cpu/tiling/arithmetic.cpp cpu/tiling/nest.cpp cpu/tiling/regions.cpp
           cpu/tiling/streams.cpp cpu/tiling/tiling.cpp
-          cpu/packing/copier.cpp cpu/packing/panels.cpp cpu/packing/separate_epilogue.cpp
-          cpu/packing/staging.cpp
+          cpu/packing/copier.cpp cpu/packing/dequantiser.cpp cpu/packing/gather.cpp
+          cpu/packing/panels.cpp cpu/packing/separate_epilogue.cpp cpu/packing/staging.cpp
           cpu/algorithms/blocked/blocked.cpp cpu/algorithms/blocked/cost.cpp
           cpu/algorithms/blocked/events.cpp cpu/algorithms/blocked/search.cpp cpu/algorithms/blocked/tiled_nest.cpp
           cpu/algorithms/winograd/plan.cpp cpu/algorithms/winograd/shape.cpp

@@ -101,6 +101,20 @@ TEST_F(Planner, WorkspaceDoesNotGrowWithTheBatch) {
   }
 }
 
+TEST_F(Planner, QuantisedWeightsAreNeverCopiedWhole) {
+  for (const std::string preset : {"awq", "q4_0", "mxfp4_weights", "deepseek_f8"}) {
+    for (const std::string m : {"1", "2048"}) {
+      const auto plan =
+          make_plan(problem_from("{op: gemm, n: 14336, k: 4096, constant_weights: true, m: " + m +
+                                 ", preset: " + preset + "}"),
+                    kTwoCores);
+      EXPECT_EQ(plan->info().packed_bytes, 0) << preset;
+      EXPECT_LE(plan->info().workspace_bytes, 8 * kTwoCores.threads * kTwoCores.l2_bytes)
+          << plan->info().schedule;
+    }
+  }
+}
+
 TEST_F(Planner, PlansForTwoBatchSizesShareWeightsPackedOnce) {
   const std::string layer =
       "{op: qlinearconv, ic: 4, oc: 16, input: [40], kernel: 1, layout: channels_last, batch: ";

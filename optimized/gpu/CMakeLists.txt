@@ -2,7 +2,7 @@
 assay_library(gpu
   SOURCES planner.cpp
           algorithms/algorithms.cpp algorithms/cost.cpp algorithms/encoding.cpp
-          algorithms/launches.cpp algorithms/program.cpp algorithms/recipe.cpp
+          algorithms/expansion.cpp algorithms/launches.cpp algorithms/program.cpp algorithms/recipe.cpp
           algorithms/staging.cpp algorithms/two_passes.cpp
   PUBLIC assay::optimized
   PRIVATE fmt::fmt)

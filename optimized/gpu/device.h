@@ -31,6 +31,12 @@ class Device {
 
   virtual const DeviceInfo& info() const = 0;
 
+  // Device memory, freed with its last owner.
+  virtual std::shared_ptr<std::byte> allocate(Index bytes) const = 0;
+
+  virtual void wait(Stream stream) const = 0;
+  virtual void download(std::span<std::byte> target, const std::byte* source) const = 0;
+
   // A copy in device memory, complete when this returns and freed with its last owner.
   virtual std::shared_ptr<std::byte> upload(std::span<const std::byte> bytes) const = 0;
 

@@ -108,6 +108,7 @@ enum Kernel : int {
   kPackKernel,
   kClearKernel,
   kPointersKernel,
+  kExpandKernel,
   kFirstTileKernel
 };
 

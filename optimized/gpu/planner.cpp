@@ -124,9 +124,7 @@ class Planner {
   }
 
  private:
-  Task task(std::size_t stage) const {
-    return {stages_[stage], problem_.compute, problem_.deterministic};
-  }
+  Task task(std::size_t stage) const { return {stages_[stage], problem_.deterministic}; }
 
   const Problem& problem_;
   const DeviceInfo& device_info_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 
 namespace assay::optimized {
@@ -63,17 +64,26 @@ Index extent_of(const Contraction& contraction, Role role) {
   return product(extents);
 }
 
+std::pair<Index, Index> rows_of_group(const void* row_offsets, Index group, Index rows) {
+  const auto* const offsets = static_cast<const std::int32_t*>(row_offsets) + group;
+  const Index begin = std::clamp<Index>(offsets[0], 0, rows);
+  return {begin, std::clamp<Index>(offsets[1], begin, rows)};
+}
+
 Contraction simplified(Contraction contraction) {
   const bool empty_sum = extent_of(contraction, Role::depth) == 0 ||
                          std::any_of(contraction.windows.begin(), contraction.windows.end(),
                                      [](const Window& window) { return window.size == 0; });
   drop_idle_windows(contraction, empty_sum);
   for (Axis& axis : contraction.axes) {
-    if (axis.role == Role::batch && axis.stride.b == 0) axis.role = Role::row;
+    const bool shares_b =
+        axis.stride.b == 0 && axis.stride.b_sides == 0 && axis.stride.channel == 0;
+    if (axis.role == Role::batch && shares_b && !contraction.row_offsets) axis.role = Role::row;
   }
   if (empty_sum) {
     std::erase_if(contraction.axes, [](const Axis& axis) { return axis.role == Role::depth; });
-    for (Axis& axis : contraction.axes) axis.stride.a = axis.stride.b = 0;
+    for (Axis& axis : contraction.axes)
+      axis.stride.a = axis.stride.b = axis.stride.a_sides = axis.stride.b_sides = 0;
     contraction.origin.a = contraction.origin.b = 0;
     contraction.axes.push_back({Role::depth, 0});
   }

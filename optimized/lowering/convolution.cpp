@@ -4,7 +4,6 @@
 #include <cstddef>
 
 #include "optimized/lowering/phase.h"
-#include "problems/ops/signature.h"
 
 namespace assay::optimized {
 namespace {
@@ -15,13 +14,9 @@ constexpr std::size_t kWeightGroup = 0, kNarrowChannel = 1, kWideChannel = 2;
 // Windows slide over the wide tensor, and the narrow one has a position for each window. Seen so,
 // a deconvolution is a convolution with src and dst exchanged.
 struct Sides {
-  View wide, narrow, weights;
+  TensorAxes wide, narrow, weights;
   std::vector<ConvAxis> axes;
 };
-
-Offsets activation_result(Index a, Index b, Index out, Index channel = 0) {
-  return {a, b, out, out, channel};
-}
 
 // Adds a window over `a`, whose two axes get their stride in `a` from it.
 void add_window(Contraction& contraction, const Window& window, Axis row, Axis depth) {
@@ -36,19 +31,17 @@ void add_window(Contraction& contraction, const Window& window, Axis row, Axis d
 
 Window wide_window(const Sides& sides, std::size_t i) {
   return {-sides.axes[i].pad_begin, sides.wide.shape[kSpatial + i],
-          sides.wide.strides[kSpatial + i]};
+          sides.wide.strides[kSpatial + i].a};
 }
 
 // The axes that are not spatial, for a result that is an activation.
-Contraction channel_axes(const View& from, const View& weights, const View& to,
+Contraction channel_axes(const TensorAxes& from, const TensorAxes& weights, const TensorAxes& to,
                          std::size_t weights_from, std::size_t weights_to) {
-  const Dims &a = from.strides, &b = weights.strides, &out = to.strides;
-  const Index channels = to.shape[kChannel];
-  return {.axes = {{Role::batch, to.shape[kGroup],
-                    activation_result(a[kGroup], b[kWeightGroup], out[kGroup], channels)},
-                   {Role::row, to.shape[kImage], activation_result(a[kImage], 0, out[kImage])},
-                   {Role::column, channels, activation_result(0, b[weights_to], out[kChannel], 1)},
-                   {Role::depth, from.shape[kChannel], {a[kChannel], b[weights_from]}}}};
+  const std::vector<Offsets>&a = from.strides, &b = weights.strides, &out = to.strides;
+  return {.axes = {{Role::batch, to.shape[kGroup], a[kGroup] + b[kWeightGroup] + out[kGroup]},
+                   {Role::row, to.shape[kImage], a[kImage] + out[kImage]},
+                   {Role::column, to.shape[kChannel], b[weights_to] + out[kChannel]},
+                   {Role::depth, from.shape[kChannel], a[kChannel] + b[weights_from]}}};
 }
 
 Contraction towards_narrow(const Sides& sides) {
@@ -56,11 +49,10 @@ Contraction towards_narrow(const Sides& sides) {
       channel_axes(sides.wide, sides.weights, sides.narrow, kWideChannel, kNarrowChannel);
   for (std::size_t i = 0; i < sides.axes.size(); ++i) {
     const ConvAxis& axis = sides.axes[i];
-    add_window(
-        contraction, wide_window(sides, i),
-        {Role::row, sides.narrow.shape[kSpatial + i],
-         activation_result(0, 0, sides.narrow.strides[kSpatial + i]), 0, axis.stride},
-        {Role::depth, axis.kernel, {0, sides.weights.strides[kSpatial + i]}, 0, axis.dilation});
+    add_window(contraction, wide_window(sides, i),
+               {Role::row, sides.narrow.shape[kSpatial + i], sides.narrow.strides[kSpatial + i], 0,
+                axis.stride},
+               {Role::depth, axis.kernel, sides.weights.strides[kSpatial + i], 0, axis.dilation});
   }
   return contraction;
 }
@@ -70,23 +62,20 @@ std::vector<Contraction> towards_wide(const Sides& sides) {
       channel_axes(sides.narrow, sides.weights, sides.wide, kNarrowChannel, kWideChannel)};
   for (std::size_t i = 0; i < sides.axes.size(); ++i) {
     const ConvAxis& axis = sides.axes[i];
-    const Index extent = sides.wide.shape[kSpatial + i], out = sides.wide.strides[kSpatial + i];
-    const Index b = sides.weights.strides[kSpatial + i];
+    const Index extent = sides.wide.shape[kSpatial + i];
+    const Offsets &out = sides.wide.strides[kSpatial + i], &b = sides.weights.strides[kSpatial + i];
     std::vector<Contraction> refined;
     for (const Contraction& outer : phases) {
       for (Index remainder = 0; remainder < std::min(axis.stride, extent); ++remainder) {
         const Phase phase = phase_of(axis, remainder);
+        const Index rows = ceil_div(extent - remainder, axis.stride);
         Contraction& next = refined.emplace_back(outer);
-        next.origin = next.origin + activation_result(0, phase.first_tap * b, remainder * out);
+        next.origin = next.origin + b * phase.first_tap + out * remainder;
         add_window(next,
                    {phase.first_narrow, sides.narrow.shape[kSpatial + i],
-                    sides.narrow.strides[kSpatial + i]},
-                   {Role::row, ceil_div(extent - remainder, axis.stride),
-                    activation_result(0, 0, axis.stride * out), 0, 1},
-                   {Role::depth,
-                    phase.taps,
-                    {0, phase.taps > 1 ? phase.tap_step * b : 0},
-                    0,
+                    sides.narrow.strides[kSpatial + i].a},
+                   {Role::row, rows, out * std::min(axis.stride, extent), 0, 1},
+                   {Role::depth, phase.taps, b * (phase.taps > 1 ? phase.tap_step : 0), 0,
                     -phase.narrow_step});
       }
     }
@@ -96,29 +85,29 @@ std::vector<Contraction> towards_wide(const Sides& sides) {
 }
 
 Contraction towards_weights(const Sides& sides) {
-  const Dims &a = sides.wide.strides, &b = sides.narrow.strides, &out = sides.weights.strides;
+  const std::vector<Offsets>&a = sides.wide.strides, &b = sides.narrow.strides,
+        &out = sides.weights.strides;
   Contraction contraction{
-      .axes = {{Role::batch, sides.wide.shape[kGroup], {a[kGroup], b[kGroup], out[kWeightGroup]}},
-               {Role::row, sides.wide.shape[kChannel], {a[kChannel], 0, out[kWideChannel]}},
-               {Role::column, sides.narrow.shape[kChannel], {0, b[kChannel], out[kNarrowChannel]}},
-               {Role::depth, sides.wide.shape[kImage], {a[kImage], b[kImage]}}}};
+      .axes = {{Role::batch, sides.wide.shape[kGroup], a[kGroup] + b[kGroup] + out[kWeightGroup]},
+               {Role::row, sides.wide.shape[kChannel], a[kChannel] + out[kWideChannel]},
+               {Role::column, sides.narrow.shape[kChannel], b[kChannel] + out[kNarrowChannel]},
+               {Role::depth, sides.wide.shape[kImage], a[kImage] + b[kImage]}}};
   for (std::size_t i = 0; i < sides.axes.size(); ++i) {
     const ConvAxis& axis = sides.axes[i];
-    add_window(
-        contraction, wide_window(sides, i),
-        {Role::row, axis.kernel, {0, 0, out[kSpatial + i]}, 0, axis.dilation},
-        {Role::depth, sides.narrow.shape[kSpatial + i], {0, b[kSpatial + i]}, 0, axis.stride});
+    add_window(contraction, wide_window(sides, i),
+               {Role::row, axis.kernel, out[kSpatial + i], 0, axis.dilation},
+               {Role::depth, sides.narrow.shape[kSpatial + i], b[kSpatial + i], 0, axis.stride});
   }
   return contraction;
 }
 
 }  // namespace
 
-std::vector<Contraction> lower_convolution(const Problem& problem, const Convolution& conv) {
-  const ByRole<View> views = main_views(problem);
+std::vector<Contraction> lower_convolution(const Problem& problem, const Convolution& conv,
+                                           const ByRole<TensorAxes>& tensors) {
   const bool src_is_wide = problem.op != Op::deconv;
-  const Sides sides{src_is_wide ? views.src : views.dst, src_is_wide ? views.dst : views.src,
-                    views.wei, conv.axes};
+  const Sides sides{src_is_wide ? tensors.src : tensors.dst,
+                    src_is_wide ? tensors.dst : tensors.src, tensors.wei, conv.axes};
   if (problem.direction == Direction::bwd_weights) return {towards_weights(sides)};
   if ((problem.direction == Direction::fwd) == src_is_wide) return {towards_narrow(sides)};
   return towards_wide(sides);

@@ -2,28 +2,18 @@
 // points and post-ops are all steps, so a device implements each kind once.
 #pragma once
 
-#include <cstddef>
 #include <optional>
 #include <vector>
 
+#include "optimized/lowering/operand.h"
 #include "problems/ops/problem.h"
 #include "problems/ops/signature.h"
 
 namespace assay::optimized {
 
-// Which member of Offsets finds an operand's element.
-enum class Addressing { scalar, channel, full, out };
-
-struct Operand {
-  std::size_t tensor = 0;  // Its index in the signature.
-  DataType type = DataType::f32;
-  Addressing addressing = Addressing::scalar;
-
-  bool operator==(const Operand&) const = default;
-};
-
 // A binary post-op or a sum takes, as its second value, in f32 and in this order,
 //   factor * operands[0] * operands[1]... / divisor.
+// Those of them that are not scalars have the same addressing.
 struct Step {
   PostOp post_op;
   std::vector<Operand> operands;
@@ -43,13 +33,21 @@ struct Epilogue {
 
   // An s32 sum goes to an s32 output whole, where f32 would drop its low bits.
   bool keeps_integer() const { return integer_sum && steps.empty() && out.type == DataType::s32; }
-  bool uses(Addressing addressing) const;
+  bool gathers() const;
   bool operator==(const Epilogue&) const = default;
 };
 
-Epilogue lower_epilogue(const Problem& problem, const Signature& tensors);
+// Calls visit(operand) for each that a step reads.
+template <class SomeEpilogue, class Visit>
+void for_each_operand(SomeEpilogue& epilogue, Visit visit) {
+  for (auto& step : epilogue.steps) {
+    for (auto& operand : step.operands) visit(operand);
+    if (step.divisor) visit(*step.divisor);
+  }
+}
 
-// The named tensor as a scalar or per-channel operand, where the problem has it.
-std::optional<Operand> find_operand(const Signature& tensors, std::string_view name);
+// A scale that is not among the operands has been applied to its factor.
+Epilogue lower_epilogue(const Problem& problem, const Signature& tensors,
+                        const std::vector<Operand>& operands, bool integer_sum);
 
 }  // namespace assay::optimized

@@ -95,7 +95,7 @@ class CpuPlan : public plugin::Plan {
                                             const plugin::Options& options) {
     std::vector<std::string> texts;
     for (const auto& schedule :
-         candidate_schedules(from_abi(given.whole()), machine_for(options))) {
+         candidate_schedules(from_abi(given.whole(), all_extensions()), machine_for(options))) {
       texts.push_back(to_string(schedule));
     }
     return texts;
@@ -107,7 +107,8 @@ class CpuPlan : public plugin::Plan {
     Lister lister;
     optimized::Machine machine = machine_for(options);
     machine.host = &lister;
-    const auto tuned = plan_for(from_abi(given.whole()), machine, options.schedule);
+    const auto tuned =
+        plan_for(from_abi(given.whole(), all_extensions()), machine, options.schedule);
     lister.lines.insert(lister.lines.begin(), "# " + tuned.plan->info().schedule);
     return lister.lines;
   }
@@ -115,7 +116,7 @@ class CpuPlan : public plugin::Plan {
   CpuPlan(plugin::Problem& given, const plugin::Options& options)
       : arena_(arena_for(options.threads)) {
     optimized::TunedPlan tuned =
-        plan_for(from_abi(given.whole()), machine_for(options), options.schedule);
+        plan_for(from_abi(given.whole(), all_extensions()), machine_for(options), options.schedule);
     plan_ = std::move(tuned.plan);
     notice = tuned.notice;
     packed_bytes = plan_->info().packed_bytes;

@@ -187,6 +187,28 @@ TEST(Cpu, HalvedIntegerMultipliesAreExact) {
   }
 }
 
+// Larger than a drawn problem, so that blocks, patches and vectors all end in different places.
+TEST(Cpu, DequantisedInputsAndGatheredOperandsAreRightAcrossBlocks) {
+  for (const char* line :
+       {"{op: gemm, m: 9, n: 75, k: 301, preset: awq}",
+        "{op: gemm, m: 9, n: 35, k: 301, trans_b: true, ldb: 303, preset: q4_0}",
+        "{op: gemm, m: 35, n: 70, k: 150, trans_a: true, preset: nvfp4, post_ops: [{add: {per: {m: "
+        "3, n: 20}}}]}",
+        "{op: gemm, m: 5, n: 20, k: 140, dtype: u8:s4:s32, zero_points: {src: {per: {m: 1, k: "
+        "48}}, wei: {dtype: s8, per: {k: 5, n: 2}}}}",
+        "{op: gemm, m: 41, n: 19, k: 40, trans_a: true, order: col, row_groups: [0, 30, 1, 0, 10], "
+        "preset: mxfp4, bias: {per: {batch: 1, m: 4}}}",
+        "{op: conv, groups: 20, ic: 20, oc: 20, input: 5x6, kernel: 3, pad: 1, dtype: u8:s8:s32, "
+        "zero_points: {src: {dtype: s8, per: {ic: 1}}}}",
+        "{op: deconv, ic: 3, oc: 18, input: 4x7, kernel: 3, stride: 2, pre_ops: {src: [{linear: "
+        "[1, 0.5]}]}, post_ops: [{mul: {per: {spatial: 3}}}]}"}) {
+    const Problem problem = problem_from(line);
+    EXPECT_EQ(first_failing_candidate(Isa::avx2, problem, 2), "");
+    for (const Isa isa : {Isa::portable, kGenerated.back()})
+      EXPECT_EQ(failure(isa, problem, {2}), "");
+  }
+}
+
 TEST(Cpu, StridesPastThirtyTwoBitsWork) {
   for (const char* line :
        {"{op: gemm, m: 9, n: 10, k: 11, lda: 600000000, ldb: 500000000, ldc: 700000000, beta: 1}",

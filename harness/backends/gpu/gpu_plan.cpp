@@ -55,7 +55,7 @@ std::vector<std::string> GpuPlan::schedules(plugin::Problem& given,
   std::vector<std::string> texts;
   try {
     for (const auto& schedule :
-         candidate_schedules(from_abi(given.whole()), process().device->info())) {
+         candidate_schedules(from_abi(given.whole(), all_extensions()), process().device->info())) {
       texts.push_back(to_string(schedule));
     }
   } catch (const ScheduleError& error) {
@@ -65,7 +65,7 @@ std::vector<std::string> GpuPlan::schedules(plugin::Problem& given,
 }
 
 GpuPlan::GpuPlan(plugin::Problem& given, const plugin::Options& options) {
-  const Problem problem = from_abi(given.whole());
+  const Problem problem = from_abi(given.whole(), all_extensions());
   try {
     plan_ = options.schedule.empty()
                 ? tuned_plan(problem, options.threads, notice)

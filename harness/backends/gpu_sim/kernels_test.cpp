@@ -101,6 +101,29 @@ TEST(GpuKernels, FuseMoreTensorsThanAnArgumentHolds) {
   EXPECT_EQ(failure(kSm90, problem, "depthwise splits=2 atomic=0"), "");
 }
 
+TEST(GpuKernels, GroupsEndInTheMiddleOfTiles) {
+  const Problem problem = problem_from(
+      "{op: gemm, m: 70, n: 5, k: 40, order: col, row_groups: [0, 33, 2, 0, 35], preset: awq, "
+      "bias: {per: {batch: 1, m: 4}}}");
+  for (const char* schedule : {"implicit_32x32", "explicit_64x64", "depthwise"})
+    EXPECT_EQ(failure(kSm90, problem, schedule), "");
+}
+
+TEST(GpuKernels, TheAlternateF16ModeKeepsSubnormalsOnGfx90a) {
+  const SimulatedDevice device(simulated_info(Architecture::gfx90a));
+  for (const bool alternate : {false, true}) {
+    const std::string keys = alternate ? ", compute: bf16}" : "}";
+    const auto plan = make_plan(
+        problem_from("{op: gemm, m: 1, n: 1, k: 1, dtype: f16" + keys), device,
+        optimized::parse_schedule("implicit_32x32 stage_a=0 stage_b=0 splits=1 atomic=0"));
+    std::uint16_t subnormal = 3, two = 0x4000, product = 1;
+    void* const tensors[] = {&subnormal, &two, &product};
+    plan->run({tensors});
+    EXPECT_EQ(product, alternate ? 6 : 0);
+    EXPECT_EQ(plan->info().flushes_subnormals, !alternate);
+  }
+}
+
 TEST(GpuKernels, AGridTooLargeForOneLaunchTakesSeveral) {
   gpu::DeviceInfo device = kSm90;
   device.most_blocks = 3;

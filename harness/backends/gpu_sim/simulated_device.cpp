@@ -19,6 +19,15 @@ optimized::gpu::DeviceInfo simulated_info(Architecture architecture) {
           kComputeUnits[static_cast<int>(architecture)]};
 }
 
+std::shared_ptr<std::byte> SimulatedDevice::allocate(Index bytes) const {
+  const auto memory = std::make_shared<std::vector<std::byte>>(bytes);
+  return {memory, memory->data()};
+}
+
+void SimulatedDevice::download(std::span<std::byte> target, const std::byte* source) const {
+  std::copy_n(source, target.size(), target.begin());
+}
+
 std::shared_ptr<std::byte> SimulatedDevice::upload(std::span<const std::byte> bytes) const {
   launches_ = 0;  // Each plan uploads once, so a replayed case meets the same orders.
   const auto copy = std::make_shared<std::vector<std::byte>>(bytes.begin(), bytes.end());

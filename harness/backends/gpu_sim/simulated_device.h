@@ -21,6 +21,9 @@ class SimulatedDevice : public optimized::gpu::Device {
   explicit SimulatedDevice(optimized::gpu::DeviceInfo device) : device_info_(std::move(device)) {}
 
   const optimized::gpu::DeviceInfo& info() const override { return device_info_; }
+  std::shared_ptr<std::byte> allocate(Index bytes) const override;
+  void wait(optimized::gpu::Stream /*stream*/) const override {}
+  void download(std::span<std::byte> target, const std::byte* source) const override;
   std::shared_ptr<std::byte> upload(std::span<const std::byte> bytes) const override;
   void launch(int kernel, Index blocks, const optimized::gpu::Job& job,
               optimized::gpu::Stream stream) const override;

@@ -11,6 +11,11 @@ U32 difference(U32 x, U32 y) { return first_nan_or(as_bits(as_float(x) - as_floa
 U32 product(U32 x, U32 y) { return first_nan_or(as_bits(as_float(x) * as_float(y)), x, y); }
 U32 quotient(U32 x, U32 y) { return first_nan_or(as_bits(as_float(x) / as_float(y)), x, y); }
 
+U32 root(U32 x) {
+  if (is_nan(x)) return x | kQuietBit;
+  return as_float(x) < 0 ? kDefaultNan : as_bits(std::sqrt(as_float(x)));
+}
+
 // A NaN, or a pair of zeros, gives the second operand.
 U32 least(U32 x, U32 y) { return as_float(x) < as_float(y) ? x : y; }
 U32 greatest(U32 x, U32 y) { return as_float(x) > as_float(y) ? x : y; }
@@ -116,6 +121,7 @@ constexpr Definition kTable[] = {
     {"vsubps", kBoth, each<difference>},
     {"vmulps", kBoth, each<product>},
     {"vdivps", kBoth, each<quotient>},
+    {"vsqrtps", kBoth, each<root>},
     {"vminps", kBoth, each<least>},
     {"vmaxps", kBoth, each<greatest>},
     {"vhaddps", kVex, horizontal<U32, float_sum>},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "optimized/cpu/algorithms/algorithm.h"
@@ -29,7 +30,8 @@ struct Loops {
   std::vector<Axis> outputs, depth;
   std::vector<Window> windows;
   Position origin;
-  Index elements = 1;
+  Index elements = 1, rows = 1;
+  std::optional<std::size_t> row_offsets;
 };
 
 template <class Visit>
@@ -52,7 +54,9 @@ class PortablePlan final : public Plan {
   PortablePlan(const Stage& stage, const Machine& machine)
       : stage_(stage), threads_(machine.threads) {
     for (const Contraction& contraction : stage.contractions) {
-      Loops& loops = loops_.emplace_back(Loops{.windows = contraction.windows});
+      Loops& loops = loops_.emplace_back(Loops{.windows = contraction.windows,
+                                               .rows = extent_of(contraction, Role::row),
+                                               .row_offsets = contraction.row_offsets});
       loops.origin.at = contraction.origin;
       for (std::size_t i = 0; i < contraction.windows.size(); ++i) {
         loops.origin.coordinates[i] = contraction.windows[i].start;
@@ -80,25 +84,37 @@ class PortablePlan final : public Plan {
  private:
   void compute(const Loops& loops, Index element, void* const* tensors) const {
     Position position = loops.origin;
+    Index group = 0, row = 0;
     for (const Axis& axis : loops.outputs) {
-      position = position.moved(axis, element % axis.extent);
+      const Index index = element % axis.extent;
+      if (axis.role == Role::batch) group = index;
+      if (axis.role == Role::row) row = index;
+      position = position.moved(axis, index);
       element /= axis.extent;
     }
-    const auto read = [&](const Factor& factor, Index offset) {
-      const double stored = load(factor.type, data_of(factor, tensors), offset);
+    if (loops.row_offsets) {
+      const auto [begin, end] = rows_of_group(tensors[*loops.row_offsets], group, loops.rows);
+      if (row < begin || row >= end) return;
+    }
+    const auto read = [&](const Factor& factor, Index offset, Index sides) {
+      const double stored = load(factor.stored_type(), data_of(factor, tensors), offset);
+      if (factor.dequantisation) return dequantise(factor, tensors, stored, sides);
       return factor.zero_point ? stored - load_operand(*factor.zero_point, tensors, position.at)
                                : stored;
     };
-    const auto sum_into = [&](auto sum, auto narrow) {
+    const auto sum_into = [&](auto sum, auto multiply) {
       for_each_product(loops.depth, loops.windows, position, [&](const Offsets& at) {
-        sum += narrow(read(stage_.a, at.a) * read(stage_.b, at.b));
+        sum += multiply(read(stage_.a, at.a, at.a_sides), read(stage_.b, at.b, at.b_sides));
       });
       finish_element(stage_.epilogue, tensors, position.at, sum);
     };
     if (stage_.epilogue.integer_sum) {
-      sum_into(std::uint32_t{0}, [](double product) { return static_cast<Index>(product); });
+      sum_into(std::uint32_t{0}, [](double a, double b) {
+        return static_cast<std::uint32_t>(static_cast<Index>(a)) *
+               static_cast<std::uint32_t>(static_cast<Index>(b));
+      });
     } else {
-      sum_into(0.0F, [](double product) { return static_cast<float>(product); });
+      sum_into(0.0F, [](double a, double b) { return static_cast<float>(a * b); });
     }
   }
 

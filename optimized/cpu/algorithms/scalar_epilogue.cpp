@@ -8,6 +8,8 @@
 namespace assay::optimized {
 namespace {
 
+double soft_relu(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
+
 // Evaluated in f64 and rounded once by the caller.
 double apply(const PostOp& post_op, double x, double y) {
   const double a = post_op.a, b = post_op.b;
@@ -37,7 +39,7 @@ double apply(const PostOp& post_op, double x, double y) {
     case PostOpKind::linear:
       return a * x + b;
     case PostOpKind::sum:
-      return x + a * y;
+      return x + a * (y - static_cast<double>(post_op.sum_zero_point));
     case PostOpKind::add:
       return x + y;
     case PostOpKind::sub:
@@ -48,9 +50,46 @@ double apply(const PostOp& post_op, double x, double y) {
       return std::max(x, y);
     case PostOpKind::min:
       return std::min(x, y);
-    default:
-      return x;
+    case PostOpKind::exp:
+      return std::exp(x);
+    case PostOpKind::log:
+      return std::log(x);
+    case PostOpKind::sqrt:
+      return std::sqrt(x);
+    case PostOpKind::square:
+      return x * x;
+    case PostOpKind::round:
+      return std::rint(x);
+    case PostOpKind::mish:
+      return x * std::tanh(soft_relu(x));
+    case PostOpKind::soft_relu:
+      return soft_relu(a * x) / a;
+    case PostOpKind::pow:
+      return a * std::pow(x, b);
+    case PostOpKind::scaled_swish:
+      return x / (1 + std::exp(-a * x));
+    case PostOpKind::hardsigmoid:
+      return std::clamp(a * x + b, 0.0, 1.0);
+    case PostOpKind::scaled_hardswish:
+      return x * std::clamp(a * x + b, 0.0, 1.0);
+    case PostOpKind::div:
+      return x / y;
+    case PostOpKind::prelu:
+      return x > 0 ? x : x * y;
+    case PostOpKind::ge:
+      return x >= y ? 1 : 0;
+    case PostOpKind::gt:
+      return x > y ? 1 : 0;
+    case PostOpKind::le:
+      return x <= y ? 1 : 0;
+    case PostOpKind::lt:
+      return x < y ? 1 : 0;
+    case PostOpKind::eq:
+      return x == y ? 1 : 0;
+    case PostOpKind::ne:
+      return x != y ? 1 : 0;
   }
+  return x;
 }
 
 // Rounds up with a probability that grows towards the upper neighbour. The draw is a hash of the
@@ -68,8 +107,19 @@ double round_stochastically(DataType type, float value, Index place) {
 }  // namespace
 
 double load_operand(const Operand& operand, void* const* tensors, const Offsets& at) {
-  const Index offsets[] = {0, at.channel, at.full, at.out};
-  return load(operand.type, tensors[operand.tensor], offsets[static_cast<int>(operand.addressing)]);
+  return load(operand.type, tensors[operand.tensor], operand.offset(at));
+}
+
+double dequantise(const Factor& factor, void* const* tensors, double stored, Index sides) {
+  const Dequantisation& how = *factor.dequantisation;
+  const auto side = [&](const Operand& operand) {
+    return load(operand.type, tensors[operand.tensor], operand.gathered_offset(sides));
+  };
+  if (how.zero_point) stored -= side(*how.zero_point);
+  if (!is_float(factor.type)) return stored;
+  auto term = static_cast<float>(stored);
+  for (const PostOp& pre_op : how.pre_ops) term = static_cast<float>(apply(pre_op, term, 0));
+  return how.scale ? term * static_cast<float>(side(*how.scale)) : term;
 }
 
 void finish_element(const Epilogue& epilogue, void* const* tensors, const Offsets& at, float sum) {

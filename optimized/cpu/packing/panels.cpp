@@ -62,27 +62,31 @@ Panels::Panels(const Nest& nest, const Tiling& tiling, KernelLibrary& library,
                 .to_bytes = size,
                 .together = static_cast<int>(nest.recipe().depth_per_lane()),
                 .flips_sign = sign_shift() != 0};
+  const Axis &lane = along_depth ? nest.inner() : nest.column,
+             &line = along_depth ? nest.column : nest.inner();
+  spec.source = {.lane = lane.stride.b, .line = line.stride.b};
+  if (nest.b.dequantisation || (nest.b.zero_point && !nest.recipe().multiplies_bytes()))
+    spec.zero_point = {.lane = sides_offset(nest, kB, lane.stride),
+                       .line = sides_offset(nest, kB, line.stride)};
   if (along_depth) {
-    spec.source = {.lane = nest.inner().stride.b, .line = nest.column.stride.b};
     spec.to_line = column_stride_;
     copier_ = Copier(library, spec,
                      chunk_widths(Index{4} * kFewestLanes,
-                                  {tiling.inner_block(), tiling.depth.last_block_along(inner)}));
+                                  {tiling.inner_block(), tiling.depth.last_block_along(inner)}),
+                     false, &nest.b);
     return;
   }
-  spec.source = {.lane = nest.column.stride.b, .line = nest.inner().stride.b};
   spec.to_line = strides_.depth[inner] * nest.recipe().depth_per_lane();
   if (has_column_sums(nest)) make_summing_kernel(library);
-  if (nest.b.zero_point && !nest.recipe().multiplies_bytes())
-    spec.zero_point = {.lane = zero_point_stride(nest.b, nest.column)};
   if (nest.b_has_one_column_stride()) {
     spec.source.chunk = tiling.panel * nest.column.stride.b;
     spec.to_chunk = box_bytes_;
-    copier_ = Copier(library, spec, chunk_widths(tiling.panel, {nest.column.extent}), true);
+    copier_ =
+        Copier(library, spec, chunk_widths(tiling.panel, {nest.column.extent}), true, &nest.b);
   } else {
     spec.source.chunk = nest.b_group;
     spec.to_chunk = nest.group_width * size * nest.recipe().depth_per_lane();
-    copier_ = Copier(library, spec, {nest.group_width});
+    copier_ = Copier(library, spec, {nest.group_width}, false, &nest.b);
   }
 }
 
@@ -150,10 +154,11 @@ void Panels::pack(const Offsets& at, Index columns, const Box& depth, void* cons
                   std::byte* target) const {
   const std::size_t inner = nest_.depth.size() - 1;
   PerAxis<CopyLoop> loops;
-  Index first = 0;
+  Offsets first = at;
   for (std::size_t i = 0; i <= inner; ++i) {
-    loops[inner - i] = {depth[i].size(), nest_.depth[i].stride.b, strides_.depth[i]};
-    first += depth[i].begin * nest_.depth[i].stride.b;
+    loops[inner - i] = {depth[i].size(), nest_.depth[i].stride.b, strides_.depth[i],
+                        sides_offset(nest_, kB, nest_.depth[i].stride)};
+    first = first + nest_.depth[i].stride * depth[i].begin;
   }
   const bool along_depth = nest_.pattern == Pattern::along_depth;
   const Index panels = ceil_div(columns, tiling_.panel), together = nest_.recipe().depth_per_lane();
@@ -162,11 +167,11 @@ void Panels::pack(const Offsets& at, Index columns, const Box& depth, void* cons
   std::byte* const first_panel = target;
   const Index at_once = !along_depth && nest_.b_has_one_column_stride() ? columns : tiling_.panel;
   for (Index column = 0; column < columns; column += at_once, target += box_bytes_) {
-    const Offsets from = at + nest_.column_offsets(column);
+    const Offsets from = first + nest_.column_offsets(column);
     const Index width = std::min(at_once, columns - column), steps = loops[0].count;
-    copier_.copy(data_of(nest_.b, tensors) + (from.b + first) * size_of(nest_.b.type), target,
-                 zero_points_of(nest_.b, tensors, from), along_depth ? steps : width,
-                 along_depth ? width : steps, std::span(loops).subspan(1, inner));
+    copier_.copy(source_of(nest_.b, tensors, {from.b, sides_offset(nest_, kB, from)}), target,
+                 along_depth ? steps : width, along_depth ? width : steps,
+                 std::span(loops).subspan(1, inner));
     for (Index panel = 0; tiling_.variant != nullptr && panel < ceil_div(width, tiling_.panel);
          ++panel) {
       tiling_.variant->append_to_b(target + panel * box_bytes_, column_stride_ / tiling_.segments(),

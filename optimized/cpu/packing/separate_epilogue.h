@@ -1,5 +1,5 @@
-// The epilogue on its own, for sums that were split, transformed, or that lie across the output's
-// contiguous direction.
+// The epilogue on its own: for sums that were split, transformed, or that lie across the output's
+// contiguous direction, and for operands that must be gathered.
 #pragma once
 
 #include <utility>
@@ -32,12 +32,16 @@ class SeparateEpilogue {
 
  private:
   struct Line;
-  void finish_lanes(const Line& line, Index lanes, Index lines, void* const* tensors) const;
+  void finish_lanes(const Line& line, Index lanes, Index lines, void* const* tensors,
+                    std::byte* workspace) const;
 
   const Nest& nest_;
   Index pitch_;
   std::size_t outer_rank_;  // The row axes after these form one run.
-  Offsets lane_stride_;
+  Offsets lane_stride_, line_stride_;
+  Index line_pitch_;  // Of the sums.
+  std::vector<Operand> gathered_;
+  Slice<std::byte> gathered_lines_;
   std::vector<std::pair<Index, TileKernel>> kernels_;  // By their lanes, the widest first.
   Copier transposer_;
   Slice<std::byte> transposed_;

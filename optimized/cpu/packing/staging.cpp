@@ -20,7 +20,7 @@ void list_dimensions(const Nest& nest, const Tiling& tiling, Footprint& footprin
     for (std::size_t i = 0; i < axes.size(); ++i) {
       if (axes[i].windowed()) continue;
       add({kind, i, grid.block[i], grid.last_block_along(i), axes[i].stride.a,
-           zero_point_stride(nest.a, axes[i])});
+           sides_offset(nest, kA, axes[i].stride)});
     }
   };
   add({});
@@ -36,7 +36,8 @@ void list_dimensions(const Nest& nest, const Tiling& tiling, Footprint& footprin
   if (nest.group_width > 0) {
     const Index groups = nest.column.extent / nest.group_width;
     const Index block = std::min(tiling.column_block / nest.group_width, groups);
-    add({Kind::group, 0, block, groups - (tiling.column_blocks - 1) * block, nest.a_group});
+    add({Kind::group, 0, block, groups - (tiling.column_blocks - 1) * block, nest.a_group,
+         nest.a_sides_group});
   }
 }
 
@@ -44,6 +45,10 @@ void list_dimensions(const Nest& nest, const Tiling& tiling, Footprint& footprin
 // on into whatever follows, and meets a zero in B. Short lines then stay dense, and copy as one.
 Index filled_to(const Nest& nest, const Tiling& tiling) {
   return nest.recipe().keeps_narrow() ? tiling.depth_unit : 1;
+}
+
+bool has_any_length(const Nest& nest, const Dimension& dimension) {
+  return nest.row_offsets && dimension.kind == Kind::row;
 }
 
 // The kernel needs some dimensions contiguous. Otherwise the lanes follow the source, or failing
@@ -60,10 +65,10 @@ auto merit_as_lanes(const Nest& nest, const Dimension& dimension) {
 
 }  // namespace
 
-const std::int32_t* zero_points_of(const Factor& factor, void* const* tensors, const Offsets& at) {
-  if (!factor.zero_point) return nullptr;
-  return static_cast<const std::int32_t*>(tensors[factor.zero_point->tensor]) +
-         zero_point_stride(factor, {.stride = at});
+Index sides_offset(const Nest& nest, Side side, const Offsets& offsets) {
+  const Factor& factor = side == kA ? nest.a : nest.b;
+  if (factor.dequantisation) return side == kA ? offsets.a_sides : offsets.b_sides;
+  return factor.zero_point ? factor.zero_point->offset(offsets) : 0;
 }
 
 Footprint footprint_of(const Nest& nest, const Tiling& tiling) {
@@ -91,8 +96,8 @@ Footprint footprint_of(const Nest& nest, const Tiling& tiling) {
   const Dimension &lanes = first[0], &second = first[1];
   footprint.flat = (lanes.source == 1 || lanes.block == 1) && lanes.block == lanes.last_block &&
                    lanes.block < kWidestChunk && second.source == lanes.block &&
-                   second.target == lanes.block * footprint.element_bytes &&
-                   lanes.zero_point == 0 && second.zero_point == 0;
+                   second.target == lanes.block * footprint.element_bytes && lanes.sides == 0 &&
+                   second.sides == 0 && !has_any_length(nest, lanes);
   return footprint;
 }
 
@@ -130,12 +135,14 @@ Staging::Staging(const Nest& nest, const Tiling& tiling, KernelLibrary& library,
                 .to_bytes = footprint_.element_bytes,
                 .source = {.lane = flat ? 1 : lanes.source, .line = lines.source},
                 .to_line = lines.target};
-  if (nest.a.zero_point && !nest.recipe().multiplies_bytes())
-    spec.zero_point = {.lane = lanes.zero_point, .line = lines.zero_point};
+  if (nest.a.dequantisation || (nest.a.zero_point && !nest.recipe().multiplies_bytes()))
+    spec.zero_point = {.lane = lanes.sides, .line = lines.sides};
+  const Index widest = !flat && spec.transposes() ? 2 * kFewestLanes : kWidestChunk;
   copier_ = Copier(library, spec,
-                   flat ? Dims{kWidestChunk, kFewestLanes, 1}
-                        : chunk_widths(spec.transposes() ? 2 * kFewestLanes : kWidestChunk,
-                                       {lanes.block, lanes.last_block}));
+                   flat || has_any_length(nest, lanes)
+                       ? any_widths(widest)
+                       : chunk_widths(widest, {lanes.block, lanes.last_block}),
+                   false, &nest.a);
 }
 
 Range Staging::range_of(const Dimension& dimension, const OutputBlock& block,
@@ -155,28 +162,25 @@ Range Staging::range_of(const Dimension& dimension, const OutputBlock& block,
 OperandView Staging::view(const OutputBlock& block, const Box& depth, bool copied,
                           void* const* tensors, std::byte* workspace) const {
   OperandView view = strides_;
-  const std::byte* const data = data_of(nest_.a, tensors);
   if (!stages_) {
-    view.address = address_of(data) + block.at.a * size_of(nest_.a.type);
+    view.address = address_of(data_of(nest_.a, tensors)) + block.at.a * size_of(nest_.a.type);
     return view;
   }
   view.address = address_of(buffer_.in(workspace));
   std::array<CopyLoop, std::tuple_size_v<decltype(Footprint::dimensions)>> loops;
-  Index source = block.at.a, zero_point = 0;
+  CopySource source = source_of(nest_.a, tensors, {block.at.a, sides_offset(nest_, kA, block.at)});
   for (std::size_t i = 0; i < footprint_.rank; ++i) {
     const Dimension& dimension = footprint_.dimensions[i];
     const Range range = range_of(dimension, block, depth);
     if (range.size() <= 0) return view;  // The whole block lies in the padding.
-    loops[i] = {range.size(), dimension.source, dimension.target, dimension.zero_point};
-    source += range.begin * dimension.source;
-    zero_point += range.begin * dimension.zero_point;
+    loops[i] = {range.size(), dimension.source, dimension.target, dimension.sides};
+    source = source.moved(loops[i], range.begin);
     view.address -= range.begin * dimension.target;
   }
   if (copied) return view;
   if (loops[0].count % filled_to_ != 0) std::memset(buffer_.in(workspace), 0, footprint_.bytes);
   const std::size_t line = footprint_.flat ? 2 : 1;
-  copier_.copy(data + source * size_of(nest_.a.type), buffer_.in(workspace),
-               zero_points_of(nest_.a, tensors, block.at) + zero_point,
+  copier_.copy(source, buffer_.in(workspace),
                loops[0].count * (footprint_.flat ? loops[1].count : 1), loops[line].count,
                std::span(loops).subspan(line + 1, std::max(footprint_.rank, line + 1) - line - 1));
   if (variant_ != nullptr) {

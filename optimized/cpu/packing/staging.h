@@ -6,6 +6,7 @@
 #include "optimized/cpu/packing/copier.h"
 #include "optimized/cpu/packing/separate_epilogue.h"
 #include "optimized/cpu/tiling/regions.h"
+#include "optimized/cpu/tiling/streams.h"
 
 namespace assay::optimized {
 
@@ -15,8 +16,8 @@ struct Footprint {
     enum class Kind { none, row, depth, window, group } kind = Kind::none;
     std::size_t index = 0;
     Index block = 1, last_block = 1;
-    Index source = 0, zero_point = 0;  // Strides in elements.
-    Index target = 0;                  // In bytes.
+    Index source = 0, sides = 0;  // Strides in elements.
+    Index target = 0;             // In bytes.
   };
 
   std::array<Dimension, 2 * kMaxAxes + 3> dimensions;  // The lanes first, then outwards.
@@ -52,13 +53,7 @@ class Staging {
   Slice<std::byte> buffer_;
 };
 
-// The factor's zero points from the channel at `at` on, or null.
-const std::int32_t* zero_points_of(const Factor& factor, void* const* tensors, const Offsets& at);
-
-// How the factor's zero points move with an axis.
-inline Index zero_point_stride(const Factor& factor, const Axis& axis) {
-  const bool by_channel = factor.zero_point && factor.zero_point->addressing == Addressing::channel;
-  return by_channel ? axis.stride.channel : 0;
-}
+// A position or a stride, for the zero points of that factor or for its dequantisation.
+Index sides_offset(const Nest& nest, Side side, const Offsets& offsets);
 
 }  // namespace assay::optimized

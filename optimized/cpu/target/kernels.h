@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "optimized/cpu/machine/code_host.h"
 #include "optimized/cpu/target/recipe.h"
@@ -127,6 +128,9 @@ struct Stream {
 
 inline Index address_of(const void* pointer) { return reinterpret_cast<Index>(pointer); }
 
+// Operands that no stride can follow are gathered in lines of at most this many, as stored.
+inline constexpr Index kGatheredLanes = 64, kGatheredPitch = 4 * kGatheredLanes;
+
 // Runs `count` tiles, at least one. The kernel uses up `at` and `count`.
 struct TileCall {
   TileCursor at;
@@ -136,9 +140,10 @@ struct TileCall {
   void* const* tensors = nullptr;
   std::array<Stream, 2> streams{};
   bool add_sums = false, finish = false;
-  bool b_is_offset = false;         // B's zero points are not all 0.
-  Index segment_terms = 0;          // Without the zeros that fill its last step.
-  Index height = 0, row_pitch = 0;  // For a recipe that takes its rows by pitch.
+  bool b_is_offset = false;             // B's zero points are not all 0.
+  Index segment_terms = 0;              // Without the zeros that fill its last step.
+  Index height = 0, row_pitch = 0;      // For a recipe that takes its rows by pitch.
+  const std::byte* gathered = nullptr;  // A line of each gathered operand, kGatheredPitch apart.
 };
 
 // Calls generated code, or its interpreter.
@@ -180,5 +185,35 @@ struct CopySpec {
 
 // Source, target, lines, chunks and zero points.
 using CopyKernel = Kernel<const std::byte*, std::byte*, Index, Index, const std::int32_t*>;
+
+// Turns lines of whole vectors of a factor into lines of f32, or of s32 for an integer sum:
+//   pre_ops(stored - zero point) * scale
+struct DequantiseSpec {
+  // Its gathered values: one for each lane or for all, and likewise for the lines. Lines of
+  // several are kGatheredPitch apart.
+  struct Side {
+    DataType type = DataType::f32;
+    bool by_lane = false, by_line = false;
+
+    bool operator==(const Side&) const = default;
+  };
+
+  DataType from = DataType::f32;
+  bool to_float = true;
+  std::optional<Side> zero_point, scale;
+  std::vector<PostOp> pre_ops;
+
+  bool operator==(const DequantiseSpec&) const = default;
+};
+
+// Pitches are in bytes.
+struct DequantiseCall {
+  const std::byte *source = nullptr, *zero_points = nullptr, *scales = nullptr;
+  std::byte* target = nullptr;
+  Index source_pitch = 0, target_pitch = 0;
+  Index lines = 1, vectors = 1;
+};
+
+using DequantiseKernel = Kernel<const DequantiseCall*>;
 
 }  // namespace assay::optimized

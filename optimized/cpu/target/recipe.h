@@ -12,6 +12,7 @@ namespace assay::optimized {
 enum class Lane {
   f32,
   integers_as_f32,  // For sums with no pairs to form. Its accumulators end as s32.
+  s32,              // For terms that need all of it. Sums wrap.
   s16_pairs,        // Packing widens, and takes the zero points off.
   byte_quads,       // The kernel compensates for the zero points.
   float_pairs,      // Of bf16 or f16.
@@ -40,7 +41,8 @@ struct Recipe {
 
   bool multiplies_bytes() const { return lane == Lane::byte_quads; }
   bool sums_integers() const {
-    return lane == Lane::integers_as_f32 || lane == Lane::s16_pairs || multiplies_bytes();
+    return lane == Lane::integers_as_f32 || lane == Lane::s32 || lane == Lane::s16_pairs ||
+           multiplies_bytes();
   }
 
   // Whether lanes hold several elements of an operand's own type, and not widened ones.

@@ -47,6 +47,7 @@ class KernelLibrary {
 
   TileKernel kernel(const TileSpec& spec);
   CopyKernel kernel(const CopySpec& spec);
+  DequantiseKernel kernel(const DequantiseSpec& spec);
 
   // Makes the kernels executable, and no longer writable. None can be added afterwards.
   void seal();

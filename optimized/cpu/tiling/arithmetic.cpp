@@ -10,6 +10,10 @@ bool may_become(const Factor& factor, DataType type) {
   return factor.type == type || size_of(factor.type) == 1 || factor.may_round_to == type;
 }
 
+bool needs_32_bits(const Factor& factor) {
+  return factor.dequantisation && factor.dequantisation->needs_32_bits;
+}
+
 }  // namespace
 
 std::optional<Arithmetic> arithmetic_of(Isa isa, Tier tier, Lane lane, DataType a, DataType b) {
@@ -22,8 +26,11 @@ std::optional<Arithmetic> choose_arithmetic(Isa isa, Tier tier, const Factor& a,
   const auto with = [&](Lane lane, DataType a_type, DataType b_type) {
     return arithmetic_of(isa, tier, lane, a_type, b_type);
   };
-  if (tier == Tier::widened)
-    return is_float(a.type) ? with(Lane::f32, f32, f32) : with(Lane::s16_pairs, s32, s32);
+  if (tier == Tier::widened) {
+    if (is_float(a.type)) return with(Lane::f32, f32, f32);
+    return with(needs_32_bits(a) || needs_32_bits(b) ? Lane::s32 : Lane::s16_pairs, s32, s32);
+  }
+  if (a.type == s32 || b.type == s32) return std::nullopt;
 
   if (!is_float(a.type)) {
     // An instruction may take only one of each sign, so packing may have to move B by 128.

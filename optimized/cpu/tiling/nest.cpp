@@ -14,6 +14,7 @@ void swap_factors(Contraction& contraction) {
   std::swap(contraction.origin.a, contraction.origin.b);
   for (Axis& axis : contraction.axes) {
     std::swap(axis.stride.a, axis.stride.b);
+    std::swap(axis.stride.a_sides, axis.stride.b_sides);
     if (axis.role == Role::row || axis.role == Role::column) {
       axis.role = axis.role == Role::row ? Role::column : Role::row;
     }
@@ -37,17 +38,19 @@ bool fuse_groups(Nest& nest) {
   const Index width = nest.column.extent;
   const Offsets whole = nest.column.stride * width;
   const bool fuses = (width == 4 || width == 8 || width == 16) && whole.out == group.stride.out &&
-                     whole.full == group.stride.full && whole.channel == group.stride.channel;
+                     whole.full == group.stride.full && whole.channel == group.stride.channel &&
+                     whole.b_sides == group.stride.b_sides;
   if (!fuses) {
     if (width > nest.lanes()) return false;
     if (width > 1) nest.batch.push_back(nest.column);
     nest.column = {Role::column, 1, group.stride};
-    nest.column.stride.a = 0;
+    nest.column.stride.a = nest.column.stride.a_sides = 0;
   }
   nest.group_width = nest.column.extent;
   nest.column.extent *= group.extent;
   nest.a_group = group.stride.a;
   nest.b_group = group.stride.b;
+  nest.a_sides_group = group.stride.a_sides;
   return true;
 }
 
@@ -78,7 +81,8 @@ void move_best_depth_axis_last(Nest& nest) {
 
 // Integers along depth are never packed: the pattern is there for B that is read only once.
 bool has_pairs_in_place(const Nest& nest) {
-  return !nest.b.zero_point && nest.inner().stride.b == 1 && nest.inner().extent % 2 == 0 &&
+  return nest.recipe().lane == Lane::s16_pairs && !nest.b.zero_point && !nest.b.dequantisation &&
+         nest.inner().stride.b == 1 && nest.inner().extent % 2 == 0 &&
          fits_displacement(nest.column.stride.b);
 }
 
@@ -103,6 +107,7 @@ Offsets Nest::column_offsets(Index first) const {
   if (group_width > 0) {
     at.a = first / group_width * a_group;
     at.b = first / group_width * b_group;
+    at.a_sides = first / group_width * a_sides_group;
   }
   return at;
 }
@@ -126,7 +131,12 @@ std::optional<Nest> arrange(const Stage& stage, Contraction contraction, const A
   nest.arithmetic = *arithmetic;
   if (swapped && (!contraction.windows.empty() || pattern == Pattern::by_group))
     return std::nullopt;
+  if (contraction.row_offsets && (swapped || pattern == Pattern::by_group)) return std::nullopt;
   if (swapped) swap_factors(contraction);
+  nest.row_offsets = contraction.row_offsets;
+  nest.gathers = stage.epilogue.gathers();
+  // Packing it once would keep it at several times its stored size.
+  if (nest.b.dequantisation) nest.b.constant = false;
   nest.origin = contraction.origin;
 
   nest.batch = outermost_first(axes_of(contraction, Role::batch), &Offsets::out);
@@ -137,9 +147,12 @@ std::optional<Nest> arrange(const Stage& stage, Contraction contraction, const A
     columns.pop_back();
   }
   if (pattern == Pattern::by_group && !fuse_groups(nest)) return std::nullopt;
-  if (nest.group_width == 1 && stage.epilogue.integer_sum)
+  if (nest.group_width == 1 && stage.epilogue.integer_sum) {
+    const bool bytes = size_of(nest.a.type) == 1 && size_of(nest.b.type) == 1;
+    const DataType type = bytes ? DataType::f32 : DataType::s32;
     nest.arithmetic =
-        *arithmetic_of(isa, tier, Lane::integers_as_f32, DataType::f32, DataType::f32);
+        *arithmetic_of(isa, tier, bytes ? Lane::integers_as_f32 : Lane::s32, type, type);
+  }
   nest.batch.insert(nest.batch.end(), columns.begin(), columns.end());
 
   nest.rows = outermost_first(axes_of(contraction, Role::row), &Offsets::out);

@@ -24,10 +24,12 @@ struct Nest {
   Axis column;
   std::vector<NestWindow> windows;
   Offsets origin;
+  std::optional<std::size_t> row_offsets;  // As in Contraction.
+  bool gathers = false;                    // The epilogue does.
 
   // With Pattern::by_group, the column axis runs over groups of this many columns.
   Index group_width = 0;
-  Index a_group = 0, b_group = 0;
+  Index a_group = 0, b_group = 0, a_sides_group = 0;
 
   const Recipe& recipe() const { return *arithmetic.recipe; }
   Index lanes() const { return lanes_of(arithmetic.isa); }
@@ -42,6 +44,9 @@ struct Nest {
 
   // The output's lanes are better laid along its rows, so finished sums are transposed.
   bool finishes_along_rows() const;
+
+  // The sums wait in the workspace for an epilogue of its own, even where they are not split.
+  bool finishes_apart() const { return gathers || finishes_along_rows(); }
 };
 
 // A task's part of the output.

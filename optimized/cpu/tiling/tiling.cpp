@@ -73,6 +73,7 @@ bool is_f8(DataType type) { return is_float(type) && size_of(type) == 1; }
 
 bool reads_a_in_place(const Nest& nest) {
   const Axis& inner = nest.inner();
+  if (nest.a.dequantisation) return false;
   if (nest.recipe().keeps_narrow()) {
     return nest.a.type == nest.arithmetic.a && inner.stride.a == 1 &&
            inner.extent % depth_unit(nest) == 0;
@@ -85,7 +86,7 @@ bool reads_a_in_place(const Nest& nest) {
 }
 
 bool reads_b_in_place(const Nest& nest) {
-  if (nest.recipe().lane != Lane::f32 || is_f8(nest.b.type)) return false;
+  if (nest.recipe().lane != Lane::f32 || is_f8(nest.b.type) || nest.b.dequantisation) return false;
   const bool along_depth = nest.pattern == Pattern::along_depth;
   const Axis &lanes = along_depth ? nest.inner() : nest.column,
              &other = along_depth ? nest.column : nest.inner();
@@ -96,15 +97,16 @@ bool reads_b_in_place(const Nest& nest) {
 // The steps need a register each, beside the accumulators and one for A.
 bool slides(const Nest& nest, const Tiling& tiling) {
   const Axis &row = nest.rows.back(), &step = nest.inner();
-  return nest.group_width == 1 && step.windowed() && step.window == row.window &&
-         row.step % step.step == 0 && row.step < std::abs(step.step) * step.extent &&
-         fits_displacement(row.stride.a) && tiling.inner_block() == step.extent &&
+  return nest.group_width == 1 && nest.recipe().accumulates && step.windowed() &&
+         step.window == row.window && row.step % step.step == 0 &&
+         row.step < std::abs(step.step) * step.extent && fits_displacement(row.stride.a) &&
+         tiling.inner_block() == step.extent &&
          tiling.tile_rows * tiling.panel / nest.lanes() + step.extent <
              vector_registers(nest.arithmetic.isa);
 }
 
 DataType packed_b_type(const Nest& nest, bool narrow) {
-  if (nest.recipe().keeps_narrow()) return nest.arithmetic.b;
+  if (nest.recipe().keeps_narrow() || nest.recipe().lane == Lane::s32) return nest.arithmetic.b;
   if (nest.recipe().lane == Lane::s16_pairs)
     return narrow && !nest.b.zero_point ? nest.b.type : DataType::s32;
   if (!narrow || size_of(nest.b.type) == 4 || !is_float(nest.b.type)) return DataType::f32;

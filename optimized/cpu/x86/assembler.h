@@ -26,8 +26,19 @@ inline Xmm low_xmm(const Xmm& vector) { return Xmm(vector.getIdx()); }
 inline constexpr int kScratchRegisters = 4;
 using Scratch = std::array<Vector, kScratchRegisters>;
 
-// The ordered, quiet predicates of vcmpps, and the modes of vroundps.
-enum : std::uint8_t { kEqual = 0, kUnordered = 3, kAtLeast = 0x1d, kGreater = 0x1e };
+inline constexpr std::uint32_t kSignBit = 0x80000000;
+
+// The quiet predicates of vcmpps, and the modes of vroundps.
+enum : std::uint8_t {
+  kEqual = 0,
+  kUnordered = 3,
+  kUnequal = 4,
+  kLess = 0x11,
+  kAtMost = 0x12,
+  kLessOrUnordered = 0x19,
+  kAtLeast = 0x1d,
+  kGreater = 0x1e
+};
 enum : std::uint8_t { kToNearest = 8, kDown = 9 };
 
 class Assembler : public Xbyak::CodeGenerator {
@@ -105,5 +116,6 @@ class Assembler : public Xbyak::CodeGenerator {
 
 void emit_tile_kernel(Assembler& code, const TileSpec& spec);
 void emit_copy_kernel(Assembler& code, const CopySpec& spec);
+void emit_dequantise_kernel(Assembler& code, const DequantiseSpec& spec);
 
 }  // namespace assay::optimized

@@ -1,11 +1,12 @@
 #include "optimized/cpu/x86/conversions.h"
 
 #include <cmath>
+#include <vector>
 
 namespace assay::optimized {
 namespace {
 
-constexpr std::uint32_t kSign = 0x80000000, kExponent = 0x7f800000;
+constexpr std::uint32_t kExponent = 0x7f800000;
 constexpr int kMantissaBits = 23, kBias = 127;
 
 double smallest_normal(const FloatFormat& format) { return std::ldexp(1, 1 - format.bias); }
@@ -20,7 +21,7 @@ void widen_f8(Assembler& code, const FloatFormat& format, const Vector& x, const
   } else {
     code.equal_integers(t, size, code.bits(0x7f));
   }
-  code.bit_and(x, x, code.bits(kSign));
+  code.bit_and(x, x, code.bits(kSignBit));
   code.bit_or(x, x, t);
   code.vpslld(size, size, kMantissaBits - format.mantissa_bits);
   code.vpaddd(size, size, code.bits((kBias - format.bias) << kMantissaBits));
@@ -30,13 +31,45 @@ void widen_f8(Assembler& code, const FloatFormat& format, const Vector& x, const
   code.bit_or(x, x, size);
 }
 
+// A whole vector of them. Each arrives in the top bits of its lane.
+void load_nibbles(Assembler& code, const Vector& x, const Elements& from) {
+  const Xmm bytes = low_xmm(x);
+  code.wide() ? code.vmovq(bytes, code.ptr[from.address])
+              : code.vmovd(bytes, code.ptr[from.address]);
+  code.vpunpcklbw(bytes, bytes, bytes);
+  code.vpmovzxbd(x, bytes);
+  std::vector<std::uint32_t> shifts(code.lanes());
+  for (std::size_t lane = 0; lane < shifts.size(); ++lane) shifts[lane] = lane % 2 == 0 ? 28 : 24;
+  code.vpsllvd(x, x, code.table(shifts));
+}
+
+// A float's three bits of magnitude index a table.
+void widen_nibbles(Assembler& code, DataType type, const Vector& x, const Vector& t) {
+  if (!is_float(type)) return lowest(type) < 0 ? code.vpsrad(x, x, 28) : code.vpsrld(x, x, 28);
+  std::vector<std::uint32_t> magnitudes(code.lanes());
+  for (std::uint32_t i = 0; i < magnitudes.size(); ++i)
+    magnitudes[i] = encode(DataType::f32, decode(type, i % 8));
+  code.vpsrld(t, x, 28);
+  code.vpermps(t, t, code.table(magnitudes));
+  code.bit_and(x, x, code.bits(kSignBit));
+  code.bit_or(x, x, t);
+}
+
+// The code is an f32's exponent field, but for the least, which is subnormal, and for NaN.
+void widen_e8m0(Assembler& code, const Vector& x, const Vector& is_nan) {
+  code.equal_integers(is_nan, x, code.bits(0xff));
+  code.vpslld(x, x, kMantissaBits);
+  code.vpmaxsd(x, x, code.real(0x1p-127));
+  code.bit_or(x, x, is_nan);
+}
+
 // Adding a large enough power of two makes the hardware round to the format's last bit, and leaves
 // the count of such steps in the low bits of the sum.
 void narrow_to_f8(Assembler& code, DataType type, const Vector& x, const Scratch& scratch) {
   const FloatFormat format = float_format(type);
   const int shift = kMantissaBits - format.mantissa_bits;
   const auto& [size, result, binade, t] = scratch;
-  code.bit_and(size, x, code.bits(~kSign));
+  code.bit_and(size, x, code.bits(~kSignBit));
   code.vminps(result, size, code.real(highest(type)));
   code.bit_and(binade, result, code.bits(kExponent));
   code.vmaxps(binade, binade, code.real(smallest_normal(format)));
@@ -111,6 +144,10 @@ void pack_to_bytes(Assembler& code, DataType type, const Xmm& low, const Xmm& hi
 
 void load_as_stored(Assembler& code, const Vector& target, DataType type, const Elements& from,
                     const Vector& scratch0, const Vector& scratch1) {
+  if (bits_of(type) == 4) {
+    load_nibbles(code, target, from);
+    return widen_nibbles(code, type, target, scratch0);
+  }
   const Xmm half = code.packed(target, 2);
   if (from.stride == 0 && broadcast_as_f32(code, target, type, from.address)) return;
 #if ASSAY_ENCODES_AVX10_2
@@ -133,6 +170,9 @@ void load_as_stored(Assembler& code, const Vector& target, DataType type, const 
       code.vpmovzxbw(half, low_xmm(target));
       code.vpsllw(half, half, 8);
       return code.vcvtph2ps(target, half);
+    case DataType::e8m0:
+      load_widened(code, target, from, Extend::with_zeros, scratch0);
+      return widen_e8m0(code, target, scratch0);
     default:
       load_widened(code, target, from,
                    type == DataType::u8 ? Extend::with_zeros : Extend::with_sign, scratch0);

@@ -5,8 +5,8 @@
 
 namespace assay::optimized {
 
-// Floats arrive as f32 and integers as s32. Only f8 types, and strided loads, use
-// the two scratch registers.
+// Floats arrive as f32 and integers as s32. Only floats of 8 bits or fewer, and strided loads, use
+// the two scratch registers. 4-bit elements start a byte, and a whole vector of them is read.
 void load_as_stored(Assembler& code, const Vector& target, DataType type, const Elements& from,
                     const Vector& scratch0, const Vector& scratch1);
 

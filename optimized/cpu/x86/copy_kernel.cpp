@@ -163,7 +163,8 @@ class CopyEmitter {
   // lanes. Returns how many it copied.
   int copy_without_lanes(int lane) {
     Assembler& c = code_;
-    if (spec_.source.lane != 1 || spec_.together > 1 || spec_.flips_sign || spec_.to_bytes == 4)
+    if (spec_.source.lane != 1 || spec_.together > 1 || spec_.flips_sign || spec_.to_bytes == 4 ||
+        size_ == 4)
       return 0;
     const RegExp to = target_ + lane * spec_.to_bytes;
     const int words =

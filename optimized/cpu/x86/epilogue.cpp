@@ -9,7 +9,7 @@ namespace assay::optimized {
 namespace {
 
 Index member(const Offsets& offsets, Addressing addressing) {
-  const Index members[] = {0, offsets.channel, offsets.full, offsets.out};
+  const Index members[] = {0, offsets.channel, offsets.full, offsets.out, 0};
   return members[static_cast<int>(addressing)];
 }
 
@@ -47,11 +47,21 @@ class EpilogueEmitter {
     Assembler& c = code_;
     constexpr Offsets kInCursor{0, 0, offsetof(TileCursor, out), offsetof(TileCursor, full),
                                 offsetof(TileCursor, channel)};
+    if (operand.addressing == Addressing::gathered) {
+      c.mov(pointer(slot), call_field(c, offsetof(TileCall, gathered)));
+      return c.advance(pointer(slot), static_cast<Index>(operand.tensor) * kGatheredPitch);
+    }
     c.mov(c.rax, call_field(c, offsetof(TileCall, tensors)));
     c.mov(pointer(slot), c.ptr[c.rax + operand.tensor * sizeof(void*)]);
     if (operand.addressing == Addressing::scalar) return;
     c.mov(c.rax, cursor_field(c, member(kInCursor, operand.addressing)));
     c.lea(pointer(slot), c.ptr[pointer(slot) + c.rax * static_cast<int>(size_of(operand.type))]);
+  }
+
+  Index lane_stride(const Operand& operand) const {
+    return operand.addressing == Addressing::gathered
+               ? 1
+               : member(spec_.lane_stride, operand.addressing);
   }
 
   bool differs_by_row(const Operand& operand) const {
@@ -65,8 +75,7 @@ class EpilogueEmitter {
   }
 
   Elements elements(const Operand& operand, std::size_t slot, int vector) {
-    const Index size = size_of(operand.type),
-                stride = member(spec_.lane_stride, operand.addressing);
+    const Index size = size_of(operand.type), stride = lane_stride(operand);
     const Index skipped = Index{vector} * tile_.lanes * stride * size;
     RegExp first = pointer(slot);
     if (differs_by_row(operand)) first = first + row_offset_ * static_cast<int>(size);
@@ -82,7 +91,7 @@ class EpilogueEmitter {
     bool by_row = false, by_lane = false;
     for (std::size_t slot = 0; slot < operands.size(); ++slot) {
       by_row |= differs_by_row(operands[slot]);
-      by_lane |= member(spec_.lane_stride, operands[slot].addressing) != 0;
+      by_lane |= lane_stride(operands[slot]) != 0;
       locate(operands[slot], slot);
     }
     const int rows = by_row ? 1 : tile_.rows, vectors = by_lane ? 1 : tile_.vectors();
@@ -98,7 +107,7 @@ class EpilogueEmitter {
 
   void emit_step(const Step& step) {
     Assembler& c = code_;
-    if (!is_binary(step.post_op.kind) && step.post_op.kind != PostOpKind::sum) {
+    if (is_activation(step.post_op.kind)) {
       return tile_.for_each_sum(
           [&](const Vector& sum) { emit_unary(c, step.post_op, sum, scratch_); });
     }
@@ -118,7 +127,7 @@ class EpilogueEmitter {
       }
     };
     for_each_value(operands, evaluate, [&](const Vector& sum) {
-      emit_binary(c, step.post_op, sum, second);
+      emit_binary(c, step.post_op, sum, scratch_);
       if (step.round_after) c.round(sum, kToNearest);
     });
   }

@@ -31,6 +31,7 @@ struct KernelLibrary::State {
   std::vector<std::unique_ptr<InterpretedKernel>> interpreted;
   std::vector<std::pair<TileSpec, TileKernel>> tiles;
   std::vector<std::pair<CopySpec, CopyKernel>> copies;
+  std::vector<std::pair<DequantiseSpec, DequantiseKernel>> dequantisers;
 
   std::byte* reserve(Index bytes) {
     if (blocks.empty() || used + bytes > blocks.back().get_deleter().bytes) {
@@ -85,6 +86,12 @@ CopyKernel KernelLibrary::kernel(const CopySpec& spec) {
                               spec.transposes() ? kFewestLanes : lanes(), emit_copy_kernel);
 }
 
+DequantiseKernel KernelLibrary::kernel(const DequantiseSpec& spec) {
+  return state_->find_or_emit(state_->dequantisers, spec,
+                              kKernelBytes + std::ssize(spec.pre_ops) * kStepBytes, lanes(),
+                              emit_dequantise_kernel);
+}
+
 void KernelLibrary::seal() {
   for (const Block& block : state_->blocks) {
     if (mprotect(block.get(), block.get_deleter().bytes, PROT_READ | PROT_EXEC) != 0) {
@@ -93,6 +100,7 @@ void KernelLibrary::seal() {
   }
   state_->tiles = {};
   state_->copies = {};
+  state_->dequantisers = {};
 }
 
 }  // namespace assay::optimized

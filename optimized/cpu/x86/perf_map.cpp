@@ -23,6 +23,10 @@ std::string kernel_name(Isa isa, const CopySpec& spec) {
                      spec.lanes);
 }
 
+std::string kernel_name(Isa isa, const DequantiseSpec& spec) {
+  return fmt::format("assay_{}_dequantise_{}", name(isa), name(spec.from));
+}
+
 bool wants_perf_map() {
   const char* const value = std::getenv("ASSAY_PERF_MAP");
   return value != nullptr && std::string_view(value) == "1";

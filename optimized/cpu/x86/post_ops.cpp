@@ -1,59 +1,17 @@
 #include "optimized/cpu/x86/post_ops.h"
 
 #include <cmath>
-#include <initializer_list>
 #include <numbers>
+#include <stdexcept>
+
+#include "optimized/cpu/x86/elementary.h"
 
 namespace assay::optimized {
 namespace {
 
-constexpr std::uint32_t kSign = 0x80000000;
-
-// By Horner's rule, from the highest power down.
-void polynomial(Assembler& code, const Vector& result, const Vector& x,
-                std::initializer_list<double> coefficients) {
-  code.vmovups(result, code.real(*coefficients.begin()));
-  for (const auto* c = coefficients.begin() + 1; c != coefficients.end(); ++c) {
-    code.vfmadd213ps(result, x, code.real(*c));
-  }
-}
-
-// Splits e^x into power * (1 + rest), leaving the rest in x. The power of two is 0 or infinite
-// where e^x is out of range. vminps and vmaxps pass on a NaN in their last operand.
-void split_exponential(Assembler& code, const Vector& x, const Vector& power, const Vector& t) {
-  constexpr double kLn2High = 0.693359375;  // Short, so that its multiples are exact.
-  code.vmovups(t, code.real(89));
-  code.vminps(x, t, x);
-  code.vmovups(t, code.real(-88));
-  code.vmaxps(x, t, x);
-  code.vmulps(power, x, code.real(std::numbers::log2e));
-  code.round(power, kToNearest);
-  code.vfnmadd231ps(x, power, code.real(kLn2High));
-  code.vfnmadd231ps(x, power, code.real(std::numbers::ln2 - kLn2High));
-  code.vcvtps2dq(power, power);
-  code.vpaddd(power, power, code.bits(127));
-  code.vpslld(power, power, 23);
-  polynomial(code, t, x, {1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5});
-  code.vmulps(t, t, x);
-  code.vfmadd231ps(x, t, x);
-}
-
-void exponential(Assembler& code, const Vector& x, const Vector& t0, const Vector& t1) {
-  split_exponential(code, x, t0, t1);
-  code.vaddps(x, x, code.real(1));
-  code.vmulps(x, x, t0);
-}
-
-// Keeps its relative accuracy near 0. Only for x <= 0.
-void exponential_less_one(Assembler& code, const Vector& x, const Vector& t0, const Vector& t1) {
-  split_exponential(code, x, t0, t1);
-  code.vsubps(t1, t0, code.real(1));
-  code.vfmadd213ps(x, t0, t1);
-}
-
 // x / (1 + e^exponent), with the exponent in scratch[0].
 void logistic(Assembler& code, const Vector& x, const Scratch& scratch) {
-  exponential(code, scratch[0], scratch[1], scratch[2]);
+  short_exponential(code, scratch[0], scratch[1], scratch[2]);
   code.vaddps(scratch[0], scratch[0], code.real(1));
   code.vdivps(x, x, scratch[0]);
 }
@@ -61,13 +19,13 @@ void logistic(Assembler& code, const Vector& x, const Scratch& scratch) {
 // With m = e^(-2|x|) - 1, tanh|x| is -m / (m + 2).
 void hyperbolic_tangent(Assembler& code, const Vector& x, const Scratch& scratch) {
   const auto& [m, t0, t1, unused] = scratch;
-  code.vorps(m, x, code.bits(kSign));
+  code.vorps(m, x, code.bits(kSignBit));
   code.vaddps(m, m, m);
   exponential_less_one(code, m, t0, t1);
   code.vaddps(t0, m, code.real(2));
   code.vdivps(m, m, t0);
-  code.vandps(m, m, code.bits(~kSign));
-  code.vandps(x, x, code.bits(kSign));
+  code.vandps(m, m, code.bits(~kSignBit));
+  code.vandps(x, x, code.bits(kSignBit));
   code.vorps(x, x, m);
 }
 
@@ -76,8 +34,8 @@ void gelu_erf(Assembler& code, const Vector& x, const Scratch& scratch) {
   const auto& [tail, t, series, unused] = scratch;
   code.vmulps(tail, x, code.real(-0.5));
   code.vmulps(tail, tail, x);
-  exponential(code, tail, t, series);
-  code.vandps(t, x, code.bits(~kSign));
+  short_exponential(code, tail, t, series);
+  code.vandps(t, x, code.bits(~kSignBit));
   code.vmovups(series, code.real(1));
   code.vfmadd132ps(t, series, code.real(0.3275911 / std::numbers::sqrt2));
   code.vdivps(t, series, t);
@@ -98,6 +56,45 @@ void keep_if_positive(Assembler& code, const Vector& x, const Vector& otherwise,
   code.select(x, otherwise, x, mask);
 }
 
+// log(1 + e^z) is max(z, 0) + log(1 + e^-|z|), which neither overflows nor cancels.
+void soft_relu(Assembler& code, const Vector& x, double a, const Scratch& scratch) {
+  const auto& [tail, t0, t1, unused] = scratch;
+  code.vmulps(tail, x, code.real(a));
+  code.vorps(tail, tail, code.bits(kSignBit));
+  exponential(code, tail, t0, t1);
+  logarithm_of_one_plus(code, tail, t0, t1);
+  code.vdivps(tail, tail, code.real(a));
+  a > 0 ? code.vmaxps(x, x, code.real(0)) : code.vminps(x, x, code.real(0));
+  code.vaddps(x, x, tail);
+}
+
+// With n = e^x (e^x + 2), tanh(log(1 + e^x)) is n / (n + 2). From 20 on, that is 1.
+void mish(Assembler& code, const Vector& x, const Scratch& scratch) {
+  const auto& [n, t0, t1, unused] = scratch;
+  code.vminps(n, x, code.real(20));
+  exponential(code, n, t0, t1);
+  code.vaddps(t0, n, code.real(2));
+  code.vmulps(n, n, t0);
+  code.vaddps(t0, n, code.real(2));
+  code.vdivps(n, n, t0);
+  code.vmulps(x, x, n);
+}
+
+// result = clip(a x + b, 0, 1). A NaN passes, as the last operand.
+void hard_sigmoid(Assembler& code, const Vector& result, const Vector& x, const PostOp& post_op,
+                  const Vector& t) {
+  polynomial(code, t, x, {post_op.a, post_op.b});
+  code.zero(result);
+  code.vmaxps(t, result, t);
+  code.vmovups(result, code.real(1));
+  code.vminps(result, result, t);
+}
+
+void one_where(Assembler& code, const Vector& x, const Vector& second, std::uint8_t predicate) {
+  code.compare_floats(x, x, second, predicate);
+  code.vandps(x, x, code.real(1));
+}
+
 }  // namespace
 
 void emit_unary(Assembler& code, const PostOp& post_op, const Vector& x, const Scratch& scratch) {
@@ -106,15 +103,15 @@ void emit_unary(Assembler& code, const PostOp& post_op, const Vector& x, const S
     case PostOpKind::relu:
       return code.vmaxps(x, x, code.real(0));
     case PostOpKind::abs:
-      return code.vandps(x, x, code.bits(~kSign));
+      return code.vandps(x, x, code.bits(~kSignBit));
     case PostOpKind::tanh:
       return hyperbolic_tangent(code, x, scratch);
     case PostOpKind::sigmoid:
-      code.vxorps(t, x, code.bits(kSign));
+      code.vxorps(t, x, code.bits(kSignBit));
       code.vmovups(x, code.real(1));
       return logistic(code, x, scratch);
     case PostOpKind::swish:
-      code.vxorps(t, x, code.bits(kSign));
+      code.vxorps(t, x, code.bits(kSignBit));
       return logistic(code, x, scratch);
     case PostOpKind::hardswish:
       code.vaddps(t, x, code.real(3));
@@ -122,6 +119,31 @@ void emit_unary(Assembler& code, const PostOp& post_op, const Vector& x, const S
       code.vminps(t, t, code.real(6));
       code.vmulps(t, t, code.real(1.0 / 6));
       return code.vmulps(x, x, t);
+    case PostOpKind::scaled_swish:
+      code.vmulps(t, x, code.real(-post_op.a));
+      return logistic(code, x, scratch);
+    case PostOpKind::hardsigmoid:
+      return hard_sigmoid(code, x, x, post_op, t);
+    case PostOpKind::scaled_hardswish:
+      hard_sigmoid(code, t, x, post_op, scratch[1]);
+      return code.vmulps(x, x, t);
+    case PostOpKind::exp:
+      return exponential(code, x, t, scratch[1]);
+    case PostOpKind::log:
+      return logarithm(code, x, scratch);
+    case PostOpKind::sqrt:
+      return code.vsqrtps(x, x);
+    case PostOpKind::square:
+      return code.vmulps(x, x, x);
+    case PostOpKind::round:
+      return code.round(x, kToNearest);
+    case PostOpKind::mish:
+      return mish(code, x, scratch);
+    case PostOpKind::soft_relu:
+      return soft_relu(code, x, post_op.a, scratch);
+    case PostOpKind::pow:
+      power(code, x, post_op.b, scratch);
+      return code.vmulps(x, x, code.real(post_op.a));
     case PostOpKind::gelu_erf:
       return gelu_erf(code, x, scratch);
     case PostOpKind::gelu_tanh: {  // (1 + tanh z) / 2 is the sigmoid of 2z.
@@ -135,20 +157,23 @@ void emit_unary(Assembler& code, const PostOp& post_op, const Vector& x, const S
       code.vmulps(t, x, code.real(post_op.a));
       return keep_if_positive(code, x, t, scratch[1]);
     case PostOpKind::elu:
-      code.vorps(t, x, code.bits(kSign));
+      code.vorps(t, x, code.bits(kSignBit));
       exponential_less_one(code, t, scratch[1], scratch[2]);
       code.vmulps(t, t, code.real(post_op.a));
       return keep_if_positive(code, x, t, scratch[1]);
     case PostOpKind::clip:
       code.vmaxps(x, x, code.real(post_op.a));
       return code.vminps(x, x, code.real(post_op.b));
-    default:
+    case PostOpKind::linear:
       code.vmovups(t, code.real(post_op.a));
       return code.vfmadd213ps(x, t, code.real(post_op.b));
+    default:
+      throw std::logic_error("no code is generated for this post-op without an operand");
   }
 }
 
-void emit_binary(Assembler& code, const PostOp& post_op, const Vector& x, const Vector& second) {
+void emit_binary(Assembler& code, const PostOp& post_op, const Vector& x, const Scratch& scratch) {
+  const Vector& second = scratch[0];
   switch (post_op.kind) {
     case PostOpKind::add:
       return code.vaddps(x, x, second);
@@ -160,8 +185,29 @@ void emit_binary(Assembler& code, const PostOp& post_op, const Vector& x, const 
       return code.vmaxps(x, x, second);
     case PostOpKind::min:
       return code.vminps(x, x, second);
+    case PostOpKind::div:
+      return code.vdivps(x, x, second);
+    case PostOpKind::prelu:
+      code.vmulps(scratch[1], x, second);
+      return keep_if_positive(code, x, scratch[1], scratch[2]);
+    case PostOpKind::ge:
+      return one_where(code, x, second, kAtLeast);
+    case PostOpKind::gt:
+      return one_where(code, x, second, kGreater);
+    case PostOpKind::le:
+      return one_where(code, x, second, kAtMost);
+    case PostOpKind::lt:
+      return one_where(code, x, second, kLess);
+    case PostOpKind::eq:
+      return one_where(code, x, second, kEqual);
+    case PostOpKind::ne:
+      return one_where(code, x, second, kUnequal);
+    case PostOpKind::sum:
+      if (post_op.sum_zero_point == 0) return code.vfmadd231ps(x, second, code.real(post_op.a));
+      code.vsubps(scratch[1], second, code.real(static_cast<double>(post_op.sum_zero_point)));
+      return code.vfmadd231ps(x, scratch[1], code.real(post_op.a));
     default:
-      return code.vfmadd231ps(x, second, code.real(post_op.a));
+      throw std::logic_error("no code is generated for this post-op with an operand");
   }
 }
 

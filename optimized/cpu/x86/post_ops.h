@@ -8,7 +8,7 @@ namespace assay::optimized {
 // For a post-op without a second value.
 void emit_unary(Assembler& code, const PostOp& post_op, const Vector& x, const Scratch& scratch);
 
-// For a binary post-op or a sum. `second` survives.
-void emit_binary(Assembler& code, const PostOp& post_op, const Vector& x, const Vector& second);
+// For a binary post-op or a sum. The second value is in scratch[0], and survives.
+void emit_binary(Assembler& code, const PostOp& post_op, const Vector& x, const Scratch& scratch);
 
 }  // namespace assay::optimized

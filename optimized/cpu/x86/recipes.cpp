@@ -51,6 +51,11 @@ constexpr Recipe amx(std::string_view name, Lane lane) {
 constexpr Multiply kMultiplies[] = {
     {widened("vfmadd231ps", Lane::f32), Feature::avx2, {}, {}, kFma},
     {widened("vfmadd231ps", Lane::integers_as_f32), Feature::avx2, {}, {}, kFma},
+    {widened("vpmulld", Lane::s32, false),
+     Feature::avx2,
+     {},
+     {},
+     on_vectors<&CodeGenerator::vpmulld>},
     {widened("vpdpwssd", Lane::s16_pairs),
      Feature::avx512_vnni,
      {},

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "optimized/gpu/algorithms/expansion.h"
 #include "optimized/gpu/algorithms/launches.h"
 #include "optimized/gpu/algorithms/staging.h"
 #include "optimized/gpu/algorithms/two_passes.h"
@@ -32,19 +33,24 @@ struct Setting {
   Recipe recipe;
 };
 
-Setting accept(const Instance& instance, const Task& task, const DeviceInfo& device) {
+// Adds to the program what must come before the product.
+Setting accept(const Instance& instance, const Task& task, Program& program) {
+  const Architecture architecture = program.device.architecture;
   Setting setting{product_of(task.stage)};
   Product& product = setting.product;
+  expand(program, task.stage, product);
+  const bool has_s32 = task.stage.a.type == DataType::s32 || task.stage.b.type == DataType::s32;
   if (instance.algorithm == Algorithm::depthwise) {
     const Index thinnest = std::min(largest(product, Role::row), largest(product, Role::column));
-    if (thinnest > kThinSide && largest(product, Role::depth) > 0) {
+    if (thinnest > kThinSide && largest(product, Role::depth) > 0 && !has_s32) {
       throw ScheduleError(fmt::format("it needs at most {} rows or columns in a group", kThinSide));
     }
     return setting;
   }
   if (!task.stage.a.tensor) throw ScheduleError("it needs two factors");
-  setting.recipe = choose_recipe(device.architecture, task.compute, product);
-  if (!is_built(device.architecture, setting.recipe.atom, instance.tile)) {
+  if (has_s32) throw ScheduleError("less these zero points, the integers do not fit its 8 bits");
+  setting.recipe = choose_recipe(architecture, product);
+  if (!is_built(architecture, setting.recipe.atom, instance.tile)) {
     throw ScheduleError("it is built only for the 16-bit matrix instructions");
   }
   return setting;
@@ -53,6 +59,7 @@ Setting accept(const Instance& instance, const Task& task, const DeviceInfo& dev
 // Powers of four, while a split still has a step of the depth and the device has idle units. Two
 // is always tried where it can be, since it halves the wait for the last blocks.
 Dims split_counts(const Instance& instance, const Setting& setting, const DeviceInfo& device) {
+  if (is_grouped(setting.product)) return {1};
   const bool tiled = instance.algorithm != Algorithm::depthwise;
   const Tile tile = tile_of(instance.tile);
   const Index step = tiled ? step_chunks(device.architecture) * setting.recipe.chunk_elements() : 8;
@@ -81,6 +88,7 @@ void add_in_splits(Program& program, const Product& product, const Task& task,
     throw ScheduleError("atomics add in any order, which needs deterministic: false");
   }
   if (splits == 1) return multiply(product);
+  if (is_grouped(product)) throw ScheduleError("it does not split the sums of a grouped GEMM");
   const Passes passes = split_depth(program, product, splits, atomic);
   multiply(passes.first);
   add_depthwise(program, passes.second);
@@ -122,7 +130,8 @@ const std::vector<Instance>& instances() {
 
 std::vector<Schedule> propose(const Instance& instance, const Task& task,
                               const DeviceInfo& device) {
-  const Setting setting = accept(instance, task, device);
+  Program unused = begin_program(device, 0);
+  const Setting setting = accept(instance, task, unused);
   std::vector<Schedule> stagings;
   if (instance.algorithm == Algorithm::implicit_gemm) {
     // A factor that can be fetched in chunks where it lies is never worth a copy.
@@ -151,7 +160,7 @@ std::vector<Schedule> propose(const Instance& instance, const Task& task,
 }
 
 void build(const Instance& instance, const Task& task, const Schedule& schedule, Program& program) {
-  const Setting setting = accept(instance, task, program.device);
+  const Setting setting = accept(instance, task, program);
   if (instance.algorithm == Algorithm::depthwise) {
     add_in_splits(program, setting.product, task, schedule,
                   [&](const Product& product) { add_depthwise(program, product); });

@@ -25,7 +25,6 @@ const std::vector<Instance>& instances();
 // A stage, and what the problem says about how it may be computed.
 struct Task {
   const Stage& stage;
-  std::optional<Compute> compute;
   bool deterministic = true;
 };
 

@@ -15,20 +15,24 @@ Position position_of(const Offsets& offsets) {
 
 int slot_of(const Operand& operand) { return kFirstTensorSlot + static_cast<int>(operand.tensor); }
 
-Argument argument_of(const Operand& operand) {
-  return {slot_of(operand), operand.addressing, format_of(operand.type)};
+Argument argument_of(const Product& product, const Operand& operand) {
+  const auto copy = product.expanded.find(operand.tensor);
+  return {copy != product.expanded.end() ? copy->second : BufferOffset{slot_of(operand)},
+          operand.addressing, format_of(operand.type)};
 }
 
-Operation operation_of(const Step& step) {
+Operation operation_of(const Product& product, const Step& step) {
   Operation operation{step.post_op.kind, step.post_op.a,           step.post_op.b,
                       step.factor,       step.divisor.has_value(), step.round_after};
+  if (operation.kind == PostOpKind::sum)
+    operation.b = static_cast<float>(step.post_op.sum_zero_point);
   std::vector<Operand> operands = step.operands;
   if (step.divisor) operands.push_back(*step.divisor);
   if (operands.size() > std::size(operation.arguments)) {
     throw std::logic_error("a step of the epilogue has more operands than an Operation holds");
   }
   for (const Operand& operand : operands) {
-    operation.arguments[operation.argument_count++] = argument_of(operand);
+    operation.arguments[operation.argument_count++] = argument_of(product, operand);
   }
   return operation;
 }
@@ -49,7 +53,7 @@ void require_narrow_coordinates(const Nest& nest, int index) {
 
 Format format_of(DataType type) {
   Format format{.bytes = static_cast<int>(size_of(type)), .is_float = is_float(type)};
-  const std::uint32_t top_bit = 1U << (8 * format.bytes - 1);
+  const std::uint32_t top_bit = 1U << (bits_of(type) - 1);
   if (!format.is_float) {
     format.sign = lowest(type) < 0 ? top_bit : 0;
     format.lowest = static_cast<float>(lowest(type));
@@ -60,11 +64,13 @@ Format format_of(DataType type) {
   const FloatFormat layout = float_format(type);
   format.mantissa_bits = layout.mantissa_bits;
   format.bias = layout.bias;
-  format.sign = top_bit;
+  format.sign = lowest(type) < 0 ? top_bit : 2 * top_bit;
   format.largest = encode(type, highest(type));
   format.overflow = encode(type, std::numeric_limits<double>::max());
   format.infinity = layout.specials == Specials::ieee ? encode(type, kInfinity) : 0;
-  format.nan = encode(type, std::numeric_limits<double>::quiet_NaN());
+  format.nan = layout.specials == Specials::none
+                   ? ~0U
+                   : encode(type, std::numeric_limits<double>::quiet_NaN());
   return format;
 }
 
@@ -127,17 +133,26 @@ Source source_of(const Input& input, DataType held) {
   return source;
 }
 
+Lookup lookup_of(const std::optional<Operand>& operand) {
+  if (!operand) return {};
+  Lookup lookup{slot_of(*operand), format_of(operand->type), bits_of(operand->type) == 4};
+  for (const BlockedAxis& axis : operand->axes)
+    lookup.axes[lookup.axis_count++] = {axis.shift, axis.mask, axis.stride, divisor_of(axis.block)};
+  return lookup;
+}
+
 OutputSpec output_spec_of(Program& program, const Product& product) {
   const Epilogue& epilogue = product.epilogue;
   std::vector<Operation> operations;
-  for (const Step& step : epilogue.steps) operations.push_back(operation_of(step));
+  for (const Step& step : epilogue.steps) operations.push_back(operation_of(product, step));
   return {.out = product.out,
           .format = format_of(epilogue.out.type),
           .integer_sum = epilogue.integer_sum,
           .keeps_integer = epilogue.keeps_integer(),
           .stochastic = epilogue.rounding == Rounding::stochastic,
           .atomic = product.atomic,
-          .integer_bias = epilogue.integer_bias ? argument_of(*epilogue.integer_bias) : Argument{},
+          .integer_bias =
+              epilogue.integer_bias ? argument_of(product, *epilogue.integer_bias) : Argument{},
           .operation_count = static_cast<int>(operations.size()),
           .operations = add_table(program, std::as_bytes(std::span(operations))),
           .split_stride = product.split_stride};

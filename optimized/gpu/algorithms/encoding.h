@@ -24,6 +24,8 @@ void add_part(std::vector<Part>& parts, Launch& launch, Part part, Index blocks,
 // `held` is the type in which the kernel wants the input.
 Source source_of(const Input& input, DataType held);
 
+Lookup lookup_of(const std::optional<Operand>& operand);
+
 OutputSpec output_spec_of(Program& program, const Product& product);
 
 // Stores the parts in the tables, and appends the launch to the list unless it has no blocks.

@@ -44,6 +44,27 @@ Fetch way_to_gather(const MultiIndex& lines, const MultiIndex& depth, int side) 
   return distance(lines) < distance(depth) ? Fetch::across : Fetch::elements;
 }
 
+Launch begin_launch(Program& program, int kernel, const Product& product) {
+  Launch launch{kernel, 0, {.output = output_spec_of(program, product)}};
+  if (is_grouped(product))
+    launch.job.row_offsets_slot =
+        kFirstTensorSlot + static_cast<int>(*product.nests[0].row_offsets);
+  return launch;
+}
+
+// The depthwise kernel's order of a grouped GEMM's outputs, with the coordinates that it reads.
+std::vector<Axis> by_column_row_and_group(const Nest& nest) {
+  std::vector<Axis> axes;
+  for (const Role role : {Role::column, Role::row, Role::batch}) {
+    const std::vector<Axis> some = axes_of(nest, role);
+    Axis& axis = axes.emplace_back(some.empty() ? Axis{} : some[0]);
+    if (role == Role::column) continue;
+    axis.window = role == Role::row ? 0 : 1;
+    axis.step = 1;
+  }
+  return axes;
+}
+
 void add_to_run(Program& program, const Launch& launch, const std::vector<Part>& parts) {
   program.nanoseconds += estimate(program.device, launch, parts);
   add_launch(program, program.run, launch, parts);
@@ -67,8 +88,7 @@ bool is_in_chunks(const Nest& nest, int side, const Input& input, const Recipe& 
 
 void add_tiles(Program& program, const Product& product, const Recipe& recipe, int tile) {
   const TileMemory memory = tile_memory(program.device.architecture, recipe.atom, tile);
-  Launch launch{
-      tile_kernel_number(recipe.atom, tile), 0, {.output = output_spec_of(program, product)}};
+  Launch launch = begin_launch(program, tile_kernel_number(recipe.atom, tile), product);
   for (const int side : {0, 1}) {
     const Input& input = product.inputs[side];
     launch.job.sources[side] = source_of(input, recipe.held(side, input));
@@ -79,8 +99,8 @@ void add_tiles(Program& program, const Product& product, const Recipe& recipe, i
     const std::vector<Axis> rows = in_memory_order(axes_of(nest, Role::row));
     const std::vector<Axis> columns = in_memory_order(axes_of(nest, Role::column));
     Part part = begin_part(nest);
-    part.quads_down =
-        !rows.empty() && rows[0].stride.out < (columns.empty() ? kFar : columns[0].stride.out);
+    part.quads_down = !nest.row_offsets && !rows.empty() &&
+                      rows[0].stride.out < (columns.empty() ? kFar : columns[0].stride.out);
     part.batch = multi_index_of(axes_of(nest, Role::batch));
     part.row = multi_index_of(rows, part.quads_down ? kQuad : 1);
     part.column = multi_index_of(columns, part.quads_down ? 1 : kQuad);
@@ -104,7 +124,7 @@ void add_tiles(Program& program, const Product& product, const Recipe& recipe, i
 }
 
 void add_depthwise(Program& program, const Product& product) {
-  Launch launch{kDepthwiseKernel, 0, {.output = output_spec_of(program, product)}};
+  Launch launch = begin_launch(program, kDepthwiseKernel, product);
   for (const int side : {0, 1}) {
     launch.job.sources[side] = source_of(product.inputs[side], product.inputs[side].type);
   }
@@ -115,7 +135,9 @@ void add_depthwise(Program& program, const Product& product) {
     std::erase_if(outputs, [](const Axis& axis) { return axis.role == Role::depth; });
     Part part = begin_part(nest);
     part.depth = multi_index_of(in_memory_order(axes_of(nest, Role::depth)));
-    part.row = multi_index_of(in_memory_order(outputs), kQuad);
+    part.row = multi_index_of(
+        nest.row_offsets ? by_column_row_and_group(nest) : in_memory_order(outputs), kQuad);
+    if (nest.row_offsets) part.last[0] = part.last[1] = ~0U;
     add_part(parts, launch, part, ceil_div(part.row.count, in_block), product.splits, 1);
   }
   add_to_run(program, launch, parts);
@@ -134,6 +156,20 @@ void add_pack(Program& program, const Input& input, DataType held, Slot buffer,
              ceil_div(part.depth.count, step), step);
   }
   if (buffer == kPackedSlot) return add_launch(program, program.prepare, launch, parts);
+  add_to_run(program, launch, parts);
+}
+
+void add_expand(Program& program, const Product& copying, const Expansion& expansion) {
+  Launch launch = begin_launch(program, kExpandKernel, copying);
+  launch.job.expansion = add_table(program, std::as_bytes(std::span(&expansion, 1)));
+  const Index in_block = Index{kQuad} * threads_of(program.device.architecture, kExpandKernel);
+  std::vector<Part> parts;
+  for (const Nest& copy : copying.nests) {
+    Part part = begin_part(copy);
+    part.row = multi_index_of(copy.axes, kQuad);
+    add_part(parts, launch, part, ceil_div(part.row.count, in_block), 1, 1);
+  }
+  if (copying.out.slot == kPackedSlot) return add_launch(program, program.prepare, launch, parts);
   add_to_run(program, launch, parts);
 }
 

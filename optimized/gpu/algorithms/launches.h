@@ -15,6 +15,10 @@ void add_depthwise(Program& program, const Product& product);
 void add_pack(Program& program, const Input& input, DataType held, Slot buffer,
               const std::vector<Nest>& copies);
 
+// The nests are the copies: `a` is the source, `b` its packed coordinates and `out` the
+// destination.
+void add_expand(Program& program, const Product& copying, const Expansion& expansion);
+
 void add_clear(Program& program, const BufferOffset& place, Index words);
 
 // Whether the tile kernel can fetch that side of the nest in whole chunks.

@@ -51,8 +51,10 @@ Product product_of(const Stage& stage) {
   const auto input_of = [&](const Factor& factor) {
     return Input{.place = factor.tensor ? place_of(*factor.tensor) : BufferOffset{},
                  .type = factor.type,
+                 .may_round_to = factor.may_round_to,
                  .zero_point = factor.zero_point,
-                 .constant = factor.constant};
+                 .constant = factor.constant,
+                 .narrow_range = factor.type == DataType::f16 || size_of(factor.type) == 1};
   };
   Product product{.inputs = {input_of(stage.a), input_of(stage.b)},
                   .out = place_of(stage.epilogue.out.tensor),

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
@@ -50,10 +51,12 @@ Index add_table(Program& program, std::span<const std::byte> bytes);
 struct Input {
   BufferOffset place;  // Without a slot, every element is 1.
   DataType type = DataType::f32;
+  std::optional<DataType> may_round_to;
   std::optional<DataType> cast;  // The type to round it to first.
   std::optional<Operand> zero_point;
   bool constant = false;
-  bool staged = false;  // The pack kernel wrote it, so it is in whole chunks.
+  bool staged = false;        // The pack kernel wrote it, so it is in whole chunks.
+  bool narrow_range = false;  // It was f16 or f8: no sum of such products is subnormal in f32.
 };
 
 // A contraction whose depth axes are in the order of the sum, innermost first.
@@ -67,13 +70,19 @@ struct Product {
   BufferOffset out;
   Epilogue epilogue;
   std::vector<Nest> nests;
+  std::map<std::size_t, BufferOffset> expanded;  // Operands that are read from a copy, by tensor.
 
   // Split s of the depth stores its sums `s * split_stride` further on, or adds them atomically.
   Index splits = 1, split_stride = 0;
   bool atomic = false;
 };
 
+// It is only right once `expand` has rewritten it.
 Product product_of(const Stage& stage);
+
+inline bool is_grouped(const Product& product) {
+  return !product.nests.empty() && product.nests[0].row_offsets;
+}
 
 constexpr Index& on_side(Offsets& offsets, int side) { return side == 0 ? offsets.a : offsets.b; }
 constexpr Index on_side(const Offsets& offsets, int side) {

@@ -21,17 +21,15 @@ DataType Recipe::held(int side, const Input& input) const {
   return atom == AtomKind::tf32 ? DataType::f32 : operand_type(atom, side);
 }
 
-Recipe choose_recipe(Architecture architecture, const std::optional<Compute>& compute,
-                     Product& product) {
+Recipe choose_recipe(Architecture architecture, Product& product) {
   if (product.epilogue.integer_sum) return {AtomKind::s8};
 
   std::array<DataType, 2> needed{};
   for (const int side : {0, 1}) {
     Input& input = product.inputs[side];
     needed[side] = input.type;
-    if (!compute) continue;
-    const bool first = input.place.slot == kFirstTensorSlot + static_cast<int>(kFirstFactor);
-    const DataType allowed = first ? compute->src : compute->wei;
+    if (!input.may_round_to) continue;
+    const DataType allowed = *input.may_round_to;
     if (holds(allowed, input.type)) continue;
     needed[side] = allowed;
     if (allowed != DataType::tf32) input.cast = allowed;
@@ -46,9 +44,12 @@ Recipe choose_recipe(Architecture architecture, const std::optional<Compute>& co
         !holds(operand_type(atom, 1), needed[1], flushing)) {
       continue;
     }
-    // No f8 value, nor any sum of their products, is subnormal in bf16.
-    const bool only_f8 = size_of(needed[0]) == 1 && size_of(needed[1]) == 1;
-    return {atom, {flushing && !only_f8, atom != AtomKind::f32}};
+    // No f16 or f8 value is subnormal in bf16. That is what AMD's alternate f16 mode is for.
+    const auto stays_normal = [&](int side) {
+      return size_of(needed[side]) == 1 || product.inputs[side].narrow_range;
+    };
+    const bool never_subnormal = atom == AtomKind::bf16 && stays_normal(0) && stays_normal(1);
+    return {atom, {flushing && !never_subnormal, atom != AtomKind::f32}};
   }
 }
 

@@ -16,7 +16,6 @@ struct Recipe {
 };
 
 // The fastest atom that loses nothing, or nothing that `compute` does not allow. Sets the casts.
-Recipe choose_recipe(Architecture architecture, const std::optional<Compute>& compute,
-                     Product& product);
+Recipe choose_recipe(Architecture architecture, Product& product);
 
 }  // namespace assay::optimized::gpu

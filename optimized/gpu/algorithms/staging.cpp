@@ -133,7 +133,11 @@ void stage(Program& program, Product& product, int side, const Recipe& recipe, S
   Input source = input;
   if (side == 1) source.zero_point.reset();  // Only `a` pads with its zero point.
   if (!copies.empty()) add_pack(program, source, held, buffer, copies);
-  input = {.place = {buffer}, .type = held, .zero_point = input.zero_point, .staged = true};
+  input = {.place = {buffer},
+           .type = held,
+           .zero_point = input.zero_point,
+           .staged = true,
+           .narrow_range = input.narrow_range};
 }
 
 }  // namespace

@@ -17,7 +17,8 @@ Passes begin_passes(const Product& product) {
            .epilogue = {.integer_sum = product.epilogue.integer_sum, .out = {.type = type}}},
           {.inputs = {Input{.place = {kWorkspaceSlot}, .type = type}, Input{}},
            .out = product.out,
-           .epilogue = product.epilogue}};
+           .epilogue = product.epilogue,
+           .expanded = product.expanded}};
 }
 
 // Reserves the sums of the nest's outputs, dense and in the order of its present strides in `out`.
@@ -87,7 +88,8 @@ Passes split_depth(Program& program, const Product& product, Index splits, bool 
   passes.first.atomic = atomic;
   if (atomic) {
     add_clear(program, {kWorkspaceSlot, begin}, words);
-    program.numerics.flushes_subnormals |= !product.epilogue.integer_sum;
+    const bool narrow = product.inputs[0].narrow_range && product.inputs[1].narrow_range;
+    program.numerics.flushes_subnormals |= !product.epilogue.integer_sum && !narrow;
   } else {
     passes.first.split_stride = words;
     reserve(program, kWorkspaceSlot, {splits - 1, words}, kSumBytes);

@@ -43,7 +43,8 @@ ASSAY_DEVICE Word inside_mask(const Outputs& outputs, const Words& depth_at, con
   return mask & first_elements(outputs.count);
 }
 
-// The part's `row` walks all of its outputs.
+// The part's `row` walks all of its outputs. In a grouped GEMM, a quad lies within a row, and its
+// first two coordinates are the row and the group.
 template <class Gpu>
 ASSAY_DEVICE_LARGE void run_depthwise(Gpu& gpu, const Job& job) {
   constexpr Table kTable = depthwise_depths();
@@ -53,6 +54,7 @@ ASSAY_DEVICE_LARGE void run_depthwise(Gpu& gpu, const Job& job) {
   outputs.first.out += work.split * job.output.split_stride;
   outputs.count =
       locate(part.row, (work.block * kTable.entries + gpu.thread()) * kQuad, outputs.first);
+  if (!group_has_rows(gpu, job, outputs.first.at[1], outputs.first.at[0], 1)) outputs.count = 0;
   const Words zeros_a = read_zero_points(gpu, job, job.sources[0], outputs);
   const Words zeros_b = read_zero_points(gpu, job, job.sources[1], outputs);
   const Words limits = limits_of(part, 0);

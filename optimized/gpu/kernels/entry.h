@@ -2,6 +2,7 @@
 #pragma once
 
 #include "optimized/gpu/kernels/depthwise.h"
+#include "optimized/gpu/kernels/expand.h"
 #include "optimized/gpu/kernels/pack.h"
 #include "optimized/gpu/kernels/tile.h"
 
@@ -33,6 +34,8 @@ ASSAY_DEVICE void run_kernel(Gpu& gpu, const Job& job) {
     run_clear(gpu, job);
   } else if constexpr (kKernel == kPointersKernel) {
     run_pointers(gpu, job);
+  } else if constexpr (kKernel == kExpandKernel) {
+    run_expand(gpu, job);
   } else if constexpr (is_built(kArchitecture, kKernel)) {
     TileKernel<kArchitecture, atom_of_kernel(kKernel), tile_of_kernel(kKernel)>::run(gpu, job);
   }

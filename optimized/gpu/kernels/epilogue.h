@@ -24,11 +24,7 @@ ASSAY_DEVICE Index offset_for(Addressing addressing, const Position& position) {
 template <class Gpu>
 ASSAY_DEVICE Words read_argument(Gpu& gpu, const Job& job, const Argument& argument,
                                  const Outputs& outputs) {
-  const int listed = argument.slot - kInlineSlots;
-  const std::byte* data =
-      listed < 0
-          ? job.buffers[argument.slot]
-          : gpu.template read<std::byte*>(job.buffers[kWorkspaceSlot] + listed * sizeof data);
+  const std::byte* const data = buffer_in(gpu, job, argument.place.slot) + argument.place.offset;
   return read_quad(gpu, data, argument.format.bytes, offset_for(argument.addressing, outputs.first),
                    offset_for(argument.addressing, outputs.stride), first_elements(outputs.count));
 }
@@ -43,11 +39,31 @@ ASSAY_DEVICE Words read_zero_points(Gpu& gpu, const Job& job, const Source& sour
                    used * outputs.stride.channel, first_elements(outputs.count));
 }
 
-ASSAY_DEVICE float apply_curve(PostOpKind kind, float x, float a) {
+ASSAY_DEVICE float soft_relu(float x) { return fmaxf(x, 0) + log1pf(expf(-fabsf(x))); }
+
+// Steps that share a long function share its one call, since each is inlined.
+ASSAY_DEVICE float apply_curve(PostOpKind kind, float x, float a, float b) {
   switch (kind) {
     case PostOpKind::sigmoid:
     case PostOpKind::swish:
-      return (kind == PostOpKind::swish ? x : 1) / (1 + expf(-x));
+    case PostOpKind::scaled_swish:
+    case PostOpKind::exp: {
+      const float e = expf(x * (kind == PostOpKind::exp            ? 1
+                                : kind == PostOpKind::scaled_swish ? -a
+                                                                   : -1));
+      return kind == PostOpKind::exp ? e : (kind == PostOpKind::sigmoid ? 1 : x) / (1 + e);
+    }
+    case PostOpKind::hardsigmoid:
+    case PostOpKind::scaled_hardswish: {
+      const float line = a * x + b;
+      return (kind == PostOpKind::hardsigmoid ? 1 : x) * (line < 0 ? 0 : line > 1 ? 1 : line);
+    }
+    case PostOpKind::log:
+      return logf(x);
+    case PostOpKind::sqrt:
+      return sqrtf(x);
+    case PostOpKind::pow:
+      return a * powf(x, b);
     case PostOpKind::hardswish:
       return x * (fminf(fmaxf(x + 3, 0), 6) / 6);
     case PostOpKind::gelu_erf:
@@ -55,10 +71,23 @@ ASSAY_DEVICE float apply_curve(PostOpKind kind, float x, float a) {
     case PostOpKind::elu:
       return x > 0 ? x : a * expm1f(x);
     default:
-      const bool gelu = kind == PostOpKind::gelu_tanh;
-      const float t = tanhf(gelu ? 0.79788456F * (x + 0.044715F * x * x * x) : x);
-      return gelu ? x * (0.5F + 0.5F * t) : t;
+      break;
   }
+  const bool gelu = kind == PostOpKind::gelu_tanh, mish = kind == PostOpKind::mish;
+  float inner = gelu ? 0.79788456F * (x + 0.044715F * x * x * x) : x;
+  if (mish || kind == PostOpKind::soft_relu) inner = soft_relu(mish ? x : a * x);
+  if (kind == PostOpKind::soft_relu) return inner / a;
+  const float t = tanhf(inner);
+  return gelu ? x * (0.5F + 0.5F * t) : mish ? x * t : t;
+}
+
+// Bits 0 to 3 say whether it holds where x is less, equal, greater, or either is NaN.
+ASSAY_DEVICE Word outcomes_of(PostOpKind comparison) {
+  if (comparison == PostOpKind::ge) return 0b0110;
+  if (comparison == PostOpKind::gt) return 0b0100;
+  if (comparison == PostOpKind::le) return 0b0011;
+  if (comparison == PostOpKind::lt) return 0b0001;
+  return comparison == PostOpKind::eq ? 0b0010 : 0b1101;
 }
 
 template <class Function>
@@ -82,7 +111,7 @@ ASSAY_DEVICE void apply(PostOpKind kind, float a, float b, Words& values, const 
     case PostOpKind::linear:
       return apply_each(values, second, [=](float x, float) { return a * x + b; });
     case PostOpKind::sum:
-      return apply_each(values, second, [=](float x, float y) { return x + a * y; });
+      return apply_each(values, second, [=](float x, float y) { return x + a * (y - b); });
     case PostOpKind::add:
       return apply_each(values, second, [](float x, float y) { return x + y; });
     case PostOpKind::sub:
@@ -93,11 +122,29 @@ ASSAY_DEVICE void apply(PostOpKind kind, float a, float b, Words& values, const 
       return apply_each(values, second, [](float x, float y) { return fmaxf(x, y); });
     case PostOpKind::min:
       return apply_each(values, second, [](float x, float y) { return fminf(x, y); });
+    case PostOpKind::square:
+      return apply_each(values, second, [](float x, float) { return x * x; });
+    case PostOpKind::round:
+      return apply_each(values, second, [](float x, float) { return rintf(x); });
+    case PostOpKind::div:
+      return apply_each(values, second, [](float x, float y) { return x / y; });
+    case PostOpKind::prelu:
+      return apply_each(values, second, [](float x, float y) { return x > 0 ? x : x * y; });
+    case PostOpKind::ge:
+    case PostOpKind::gt:
+    case PostOpKind::le:
+    case PostOpKind::lt:
+    case PostOpKind::eq:
+    case PostOpKind::ne:
+      return apply_each(values, second, [outcomes = outcomes_of(kind)](float x, float y) {
+        return static_cast<float>(outcomes >> (x < y ? 0 : x == y ? 1 : x > y ? 2 : 3) & 1);
+      });
     default:
       // The values rotate, which keeps one copy of this long code and needs no indexed register.
       ASSAY_ROLLED
       for (int i = 0; i < kQuad; ++i) {
-        const float y = apply_curve(kind, bits_as<float>(values.at[0]), a);
+        const auto curve = static_cast<PostOpKind>(opaque(static_cast<int>(kind)));
+        const float y = apply_curve(curve, bits_as<float>(values.at[0]), opaque(a), opaque(b));
         values = {{values.at[1], values.at[2], values.at[3], bits_as<Word>(y)}};
       }
   }
@@ -141,7 +188,7 @@ ASSAY_DEVICE_LARGE void finish_quad(Gpu& gpu, const Job& job, const Outputs& out
     return;
   }
   if (output.integer_sum) {
-    const Words bias = output.integer_bias.slot == kNoSlot
+    const Words bias = output.integer_bias.place.slot == kNoSlot
                            ? Words{}
                            : read_argument(gpu, job, output.integer_bias, outputs);
     ASSAY_UNROLLED

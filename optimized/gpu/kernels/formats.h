@@ -10,6 +10,7 @@
 namespace assay::optimized::gpu {
 
 inline constexpr Word kF32Sign = 0x80000000, kF32Infinity = 0x7f800000, kF32Nan = 0x7fc00000;
+inline constexpr Word kF32HalfSmallestNormal = 0x00400000;
 
 ASSAY_DEVICE std::int32_t integer_of(const Format& format, Word code) {
   return static_cast<std::int32_t>((code ^ format.sign) - format.sign);
@@ -52,7 +53,10 @@ ASSAY_DEVICE void decode(const Format& format, Words& quad) {
     for (Word& word : quad.at) word = bits_as<Word>(static_cast<float>(integer_of(format, word)));
   } else if (format.bytes < 4) {
     ASSAY_UNROLLED
-    for (Word& word : quad.at) word = bits_as<Word>(widen(format, word));
+    for (Word& word : quad.at) {
+      const bool least_e8m0 = format.mantissa_bits == 0 && word == 0;  // It has no zero.
+      word = least_e8m0 ? kF32HalfSmallestNormal : bits_as<Word>(widen(format, word));
+    }
   }
 }
 

@@ -57,6 +57,23 @@ ASSAY_DEVICE std::byte* address_of(const Job& job, const BufferOffset& place) {
   return job.buffers[place.slot] + place.offset;
 }
 
+template <class Gpu>
+ASSAY_DEVICE const std::byte* buffer_in(Gpu& gpu, const Job& job, int slot) {
+  const int listed = slot - kInlineSlots;
+  if (listed < 0) return job.buffers[slot];
+  return gpu.template read<std::byte*>(job.buffers[kWorkspaceSlot] + listed * sizeof(std::byte*));
+}
+
+// Whether that group of a grouped GEMM has any of `count` rows from `first` on.
+template <class Gpu>
+ASSAY_DEVICE bool group_has_rows(Gpu& gpu, const Job& job, Index group, Index first, int count) {
+  if (job.row_offsets_slot == kNoSlot) return true;
+  const std::byte* const offsets = buffer_in(gpu, job, job.row_offsets_slot) + group * 4;
+  const Index begin = gpu.template read<std::int32_t>(offsets),
+              end = gpu.template read<std::int32_t>(offsets + 4);
+  return greatest(begin, first) < least(end, first + count);
+}
+
 // What one block computes. All phases and groups of a problem are parts of one launch.
 struct Assignment {
   const Part* part;

@@ -99,12 +99,13 @@ struct Source {
 };
 
 struct Argument {
-  int slot = kNoSlot;
+  BufferOffset place;
   Addressing addressing = Addressing::scalar;
   Format format;
 };
 
-// A Step of the epilogue. Where it divides, its last argument is the divisor.
+// A Step of the epilogue. Where it divides, its last argument is the divisor. A sum's `b` is its
+// zero point.
 struct Operation {
   PostOpKind kind = PostOpKind::relu;
   float a = 0, b = 0, factor = 1;
@@ -123,13 +124,36 @@ struct OutputSpec {
   Index split_stride = 0;  // In elements, between the sums of two splits.
 };
 
+// A BlockedAxis.
+struct LookupAxis {
+  int shift = 0;
+  Index mask = 0, stride = 0;
+  Divisor block;
+};
+
+// A tensor whose elements are found from packed coordinates.
+struct Lookup {
+  int slot = kNoSlot;
+  Format format;
+  bool nibbles = false;
+  int axis_count = 0;
+  LookupAxis axes[kMaxAxes];
+};
+
+// pre_ops(source - zero point) * scale, where the pre-ops are the output's operations.
+struct Expansion {
+  Lookup source, zero_point, scale;
+};
+
 struct Job {
   Source sources[2];
   OutputSpec output;
   int part_count = 0;
-  Index parts = 0;        // Their offset in the tables.
-  Index count = 0;        // For the kernels that have no parts: of words, or of pointers.
-  Index first_block = 0;  // A grid too large for one launch takes several.
+  int row_offsets_slot = kNoSlot;  // As in Contraction.
+  Index expansion = 0;             // Its offset in the tables.
+  Index parts = 0;                 // Their offset in the tables.
+  Index count = 0;                 // For the kernels that have no parts: of words, or of pointers.
+  Index first_block = 0;           // A grid too large for one launch takes several.
   std::byte* buffers[kInlineSlots] = {};
 };
 

@@ -14,6 +14,7 @@ class TileKernel {
  public:
   template <class Gpu>
   static ASSAY_DEVICE void run(Gpu& gpu, const Job& job) {
+    if (is_outside_group(gpu, opaque(job), memory().tile)) return;
     Sums sums = {};
     const Word terms = add_products(gpu, job, assignment_of(job, gpu.block()), sums);
     gpu.barrier();  // The panels are about to be overwritten.

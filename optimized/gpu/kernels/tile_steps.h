@@ -22,6 +22,14 @@ ASSAY_DEVICE TilePlace place_of(const Assignment& work, const Tile& tile) {
           Index{within / height} * tile.columns};
 }
 
+// Each group has blocks for all the rows, since only the run knows which are its own.
+template <class Gpu>
+ASSAY_DEVICE bool is_outside_group(Gpu& gpu, const Job& job, const Tile& tile) {
+  if (job.row_offsets_slot == kNoSlot) return false;
+  const TilePlace place = place_of(assignment_of(job, gpu.block()), tile);
+  return !group_has_rows(gpu, job, place.batch, place.row, tile.rows);
+}
+
 ASSAY_DEVICE Position batch_origin(const Part& part, Index batch) {
   Position origin = part.origin;
   locate(part.batch, batch, origin);
@@ -90,8 +98,9 @@ ASSAY_DEVICE_LARGE void note_outputs(Gpu& gpu, const Job& job, const Assignment&
     const int column = line - memory.tile.rows;
     Position position;
     advance(position, origin, column < 0 ? 1 : 0);
-    const int real = locate(column < 0 ? part.row : part.column,
-                            column < 0 ? place.row + line : place.column + column, position);
+    int real = locate(column < 0 ? part.row : part.column,
+                      column < 0 ? place.row + line : place.column + column, position);
+    if (column < 0 && !group_has_rows(gpu, job, place.batch, place.row + line, 1)) real = 0;
     gpu.store(memory.outputs().offsets(line), OutputOffsets{position.out, position.full});
     gpu.store(memory.outputs().coordinates(line), OutputChannel{position.channel, real});
   }

@@ -59,15 +59,31 @@ class RuntimeDevice final : public Device {
 
   const DeviceInfo& info() const override { return device_info_; }
 
+  std::shared_ptr<std::byte> allocate(Index bytes) const override {
+    if (bytes == 0) return nullptr;
+    void* memory = nullptr;
+    require(hipMalloc(&memory, bytes), "reserve device memory");
+    return {static_cast<std::byte*>(memory),
+            [](std::byte* held) { static_cast<void>(hipFree(held)); }};
+  }
+
+  void wait(Stream stream) const override {
+    require(hipStreamSynchronize(static_cast<hipStream_t>(stream)), "finish the work on a stream");
+  }
+
+  void download(std::span<std::byte> target, const std::byte* source) const override {
+    if (target.empty()) return;
+    require(hipMemcpy(target.data(), source, target.size(), hipMemcpyDeviceToHost),
+            "copy from the device");
+  }
+
   std::shared_ptr<std::byte> upload(std::span<const std::byte> bytes) const override {
     if (bytes.empty()) return nullptr;
-    void* memory = nullptr;
-    require(hipMalloc(&memory, bytes.size()), "reserve device memory for a plan");
-    std::shared_ptr<std::byte> copy(static_cast<std::byte*>(memory),
-                                    [](std::byte* held) { static_cast<void>(hipFree(held)); });
-    require(hipMemcpy(memory, bytes.data(), bytes.size(), hipMemcpyHostToDevice), "upload a plan");
+    std::shared_ptr<std::byte> copy = allocate(std::ssize(bytes));
+    require(hipMemcpy(copy.get(), bytes.data(), bytes.size(), hipMemcpyHostToDevice),
+            "copy to the device");
     // The copy may still be on its way, and the caller's stream does not wait for the default one.
-    require(hipStreamSynchronize(nullptr), "upload a plan");
+    wait(nullptr);
     return copy;
   }
 

@@ -62,7 +62,7 @@ double unevenness(const Nest& nest, const Tiling& tiling) {
 
 // However large the batch, a worker's copy of A and its sums stay within a few times its cache.
 bool needs_too_much(const Nest& nest, const Tiling& tiling, const Machine& machine) {
-  const bool keeps_sums = tiling.depth.blocks() > 1 || nest.finishes_along_rows();
+  const bool keeps_sums = tiling.depth.blocks() > 1 || nest.finishes_apart();
   return (tiling.stages_a ? footprint_of(nest, tiling).bytes : 0) +
              (keeps_sums ? sums_bytes(tiling.rows.block_size(), tiling.column_block) : 0) >
          3 * machine.l2_bytes;

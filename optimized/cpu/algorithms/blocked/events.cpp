@@ -31,6 +31,8 @@ double reached_share(const Nest& nest, const NestWindow& window) {
   return real(reached) / real(rows * depth);
 }
 
+double stored_bytes(const Factor& factor) { return bits_of(factor.stored_type()) / 8.0; }
+
 // Counts one average pass, and then the task.
 class Counter {
  public:
@@ -218,8 +220,8 @@ class Counter {
     return 0;
   }
 
-  void count_copy(double elements, DataType type, Index lane_stride, Index line_stride, Index lanes,
-                  double lines) {
+  void count_copy(double elements, const Factor& factor, Index lane_stride, Index line_stride,
+                  Index lanes, double lines) {
     const Index width = lane_stride == 1 ? nest_.lanes() : kFewestLanes;
     const double vectors = elements * real(ceil_div(lanes, width)) / real(lanes);
     if (lane_stride == 1 || lanes == 1) {
@@ -231,7 +233,8 @@ class Counter {
     } else {
       events_[Event::gathered_element] += elements;
     }
-    if (is_float(type) && size_of(type) == 1) events_[Event::copied_vector] += 2 * vectors;
+    if (factor.dequantisation || (is_float(factor.type) && size_of(factor.type) == 1))
+      events_[Event::copied_vector] += 2 * vectors;
     events_[Event::copy_call] += elements / (real(lanes) * lines);
   }
 
@@ -302,7 +305,7 @@ class Counter {
         if (footprint_.dimensions[i].source == run) run *= footprint_.dimensions[i].block;
       }
     }
-    const double size = real(size_of(nest_.a.type)), bytes = elements * size;
+    const double size = stored_bytes(nest_.a), bytes = elements * size;
     const double blocks = real(tiling_.batches * tiling_.rows.blocks() * tiling_.depth.blocks() *
                                (nest_.group_width > 0 ? tiling_.column_blocks : 1));
     count_fetch(kA, bytes, real(run) * size, bytes * blocks,
@@ -312,12 +315,12 @@ class Counter {
     if (tiling_.variant != nullptr)
       events_[Event::copied_vector] += elements / sharers(kA) * (0.05 + 1 / real(lanes.block));
     const Index flat_lanes = lanes.block * footprint_.dimensions[1].block;
-    count_copy(elements / sharers(kA), nest_.a.type, footprint_.flat ? 1 : lanes.source,
-               lines.source, footprint_.flat ? flat_lanes : lanes.block, real(lines.block));
+    count_copy(elements / sharers(kA), nest_.a, footprint_.flat ? 1 : lanes.source, lines.source,
+               footprint_.flat ? flat_lanes : lanes.block, real(lines.block));
   }
 
   void count_b() {
-    const double elements = depth_ * columns_, size = real(size_of(nest_.b.type));
+    const double elements = depth_ * columns_, size = stored_bytes(nest_.b);
     const double packed = real(packed_box_bytes(nest_, tiling_)) * panels_,
                  bytes = prepacked() ? packed : elements * size;
     const Index across = nest_.column.stride.b, along = nest_.inner().stride.b;
@@ -331,9 +334,8 @@ class Counter {
                 tiling_.packs_b ? packed : bytes, tiles_);
     if (!tiling_.packs_b || prepacked()) return;
     if (along_depth())
-      return count_copy(elements / sharers(kB), nest_.b.type, along, across, inner,
-                        real(tiling_.panel));
-    count_copy(elements / sharers(kB), nest_.b.type, across, along, columns, real(inner));
+      return count_copy(elements / sharers(kB), nest_.b, along, across, inner, real(tiling_.panel));
+    count_copy(elements / sharers(kB), nest_.b, across, along, columns, real(inner));
   }
 
   void count_finish(const Epilogue& epilogue) {

@@ -65,7 +65,7 @@ TiledNest::TiledNest(Nest nest, const Epilogue& epilogue, const Blocking& blocki
       panels_(nest_, tiling_, library, workspace_, layouts.packed),
       regions_(nest_, tiling_, staging_.strides(), panels_.strides(),
                sums_pitch(tiling_.column_block), workspace_) {
-  if (tiling_.splits > 1 || nest_.finishes_along_rows()) {
+  if (tiling_.splits > 1 || nest_.finishes_apart()) {
     separate_epilogue_.emplace(nest_, epilogue, tiling_.rows, tiling_.column_block, library,
                                workspace_);
   }
@@ -100,7 +100,8 @@ ProductSpec TiledNest::product_spec(bool slides) const {
     product.instruction_steps = static_cast<int>(tiling_.depth_unit / together);
   if (nest_.recipe().multiplies_bytes()) {
     product.a_zero = {nest_.a.zero_point};
-    product.b_zero = {nest_.b.zero_point, zero_point_stride(nest_.b, nest_.column),
+    product.b_zero = {nest_.b.zero_point,
+                      nest_.b.zero_point ? sides_offset(nest_, kB, nest_.column.stride) : 0,
                       panels_.sign_shift()};
     product.b_sums = panels_.column_sums_offset();
   }
@@ -149,7 +150,7 @@ Range TiledNest::boxes_of(Index task) const {
   return {boxes * split / tiling_.splits, boxes * (split + 1) / tiling_.splits};
 }
 
-TiledNest::Pass TiledNest::pass_of(Index task, Index box) const {
+TiledNest::Pass TiledNest::pass_of(Index task, Index box, void* const* tensors) const {
   const Index rows = tiling_.rows.blocks(), columns = tiling_.column_blocks,
               rest = task % (rows * columns);
   Pass pass{.batch = task / (rows * columns) % tiling_.batches,
@@ -161,6 +162,13 @@ TiledNest::Pass TiledNest::pass_of(Index task, Index box) const {
   pass.block = {nest_.batch_offsets(pass.batch) + nest_.column_offsets(first),
                 tiling_.rows.box(pass.row_block),
                 {first, std::min(first + tiling_.column_block, nest_.column.extent)}};
+  if (nest_.row_offsets && tensors != nullptr) {
+    // A group's blocks count from its own first row, and most groups leave the later ones empty.
+    const auto [begin, end] =
+        rows_of_group(tensors[*nest_.row_offsets], pass.batch, nest_.rows[0].extent);
+    Range& own = pass.block.rows[0];
+    own = {std::min(own.begin + begin, end), std::min(own.end + begin, end)};
+  }
   return pass;
 }
 
@@ -175,7 +183,8 @@ Range TiledNest::addresses_of(Side side, const Pass& pass, const Arguments& argu
   const Index base =
       arguments.tensors == nullptr ? 0 : address_of(data_of(factor, arguments.tensors));
   const Range span = dense_span(nest_, side, pass.block, pass.depth);
-  return {base + span.begin * size_of(factor.type), base + span.end * size_of(factor.type)};
+  const Index bits = bits_of(factor.stored_type());
+  return {base + span.begin * bits / 8, base + span.end * bits / 8};
 }
 
 std::array<int, 2> TiledNest::prefetches(const ProductSpec& product) const {
@@ -190,7 +199,7 @@ std::array<int, 2> TiledNest::prefetches(const ProductSpec& product) const {
   // Whole vectors in order are what the hardware prefetches best: only memory needs help there.
   const Index worth = kPrefetchWorthBytes * (nest_.pattern == Pattern::along_depth ? 32 : 1);
   for (const Side side : {kA, kB}) {
-    const Index bytes = addresses_of(side, pass_of(0, 0), {}).size();
+    const Index bytes = addresses_of(side, pass_of(0, 0, nullptr), {}).size();
     const bool fits =
         bytes <= kMostPrefetchedBytes || (side == kB && fetches_by_panel(nest_, tiling_));
     if (fits && bytes * (passes / reuses[side]) > worth)
@@ -215,9 +224,10 @@ void TiledNest::aim_streams(Index task, const Pass& pass, std::span<const TileRu
   const Index lead = tiling_.rows.block_size() <= tiling_.tile_rows
                          ? std::min(panels_.box_bytes(), kLeadBytes)
                          : panels_.box_bytes();
-  const Pass next = !call.finish         ? pass_of(task, pass.box + 1)
-                    : task + 1 < tasks() ? pass_of(task + 1, boxes_of(task + 1).begin)
-                                         : pass;
+  const Pass next = !call.finish ? pass_of(task, pass.box + 1, arguments.tensors)
+                    : task + 1 < tasks()
+                        ? pass_of(task + 1, boxes_of(task + 1).begin, arguments.tensors)
+                        : pass;
   for (const Side side : {kA, kB}) {
     if (product.prefetches[side] == 0) continue;
     const Range now = addresses_of(side, pass, arguments);
@@ -234,7 +244,9 @@ void TiledNest::aim_streams(Index task, const Pass& pass, std::span<const TileRu
 bool TiledNest::is_offset(const OutputBlock& block, void* const* tensors) const {
   const ZeroPoint& zero = products_[0].b_zero;
   if (!zero.operand) return zero.shift != 0;
-  const std::int32_t* const points = zero_points_of(nest_.b, tensors, block.at);
+  const std::int32_t* const points =
+      static_cast<const std::int32_t*>(tensors[zero.operand->tensor]) +
+      zero.operand->offset(block.at);
   for (Index i = 0; i < (zero.lane_stride != 0 ? block.columns.size() : 1); ++i) {
     if (points[i * zero.lane_stride] != -zero.shift) return true;
   }
@@ -245,8 +257,9 @@ void TiledNest::run(Index task, const Arguments& arguments, Worker& worker) cons
   std::byte* const sums = tiling_.splits > 1 ? sums_.in(arguments.workspace) + task * sums_bytes_
                                              : sums_.in(worker.workspace);
   const Range boxes = boxes_of(task);
-  Pass pass = pass_of(task, boxes.begin);
+  Pass pass = pass_of(task, boxes.begin, arguments.tensors);
   const OutputBlock& block = pass.block;
+  if (block.rows[0].size() == 0) return;
   Offsets at = block.at;
   for (std::size_t i = 0; i < nest_.rows.size(); ++i)
     at = at + nest_.rows[i].stride * block.rows[i].begin;
@@ -311,13 +324,15 @@ void TiledNest::multiply(std::span<const TileRun> runs, Index columns, TileCall&
 }
 
 void TiledNest::reduce(Index block, const Arguments& arguments, Worker& worker) const {
+  const OutputBlock output = pass_of(block, 0, arguments.tensors).block;
+  if (output.rows[0].size() == 0) return;
   std::byte* const total = sums_.in(arguments.workspace) + block * sums_bytes_;
   for (Index split = 1; split < tiling_.splits; ++split) {
     const std::byte* const part = total + split * tiling_.output_blocks() * sums_bytes_;
     (nest_.recipe().sums_integers() ? add_into<std::uint32_t> : add_into<float>)(total, part,
                                                                                  sums_bytes_);
   }
-  separate_epilogue_->finish(pass_of(block, 0).block, total, arguments.tensors, worker.workspace);
+  separate_epilogue_->finish(output, total, arguments.tensors, worker.workspace);
 }
 
 }  // namespace assay::optimized

@@ -53,7 +53,7 @@ class TiledNest {
   };
 
   Range boxes_of(Index task) const;
-  Pass pass_of(Index task, Index box) const;
+  Pass pass_of(Index task, Index box, void* const* tensors) const;  // Null: a group has every row.
   Range addresses_of(Side side, const Pass& pass, const Arguments& arguments) const;
   std::array<int, 2> prefetches(const ProductSpec& product) const;
 

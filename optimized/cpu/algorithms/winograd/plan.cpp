@@ -111,7 +111,8 @@ class WinogradPlan final : public Plan {
                   .to = lanes,
                   .source = {.lane = nest_.column.stride.b, .line = nest_.inner().stride.b},
                   .to_line = step_bytes};
-    if (nest_.b.zero_point) copy.zero_point = {.lane = zero_point_stride(nest_.b, nest_.column)};
+    if (nest_.b.zero_point)
+      copy.zero_point = {.lane = sides_offset(nest_, kB, nest_.column.stride)};
     filter_copier_ = Copier(library_, copy, chunk_widths(tiling_.panel, {nest_.column.extent}));
     const Index together = nest_.recipe().depth_per_lane();
     point_copier_ = Copier(library_,
@@ -148,16 +149,16 @@ class WinogradPlan final : public Plan {
         offset += (reversed(i) ? kWinogradTaps - 1 - along[i] : along[i]) *
                   nest_.depth[nest_.windows[i].depth].stride.b;
       }
-      filter_copier_.copy(data_of(nest_.b, arguments.tensors) + offset * size_of(nest_.b.type),
-                          bytes(&taps[tap * lanes]), zero_points_of(nest_.b, arguments.tensors, at),
-                          std::min(panel, nest_.column.extent - column), channels(box).size());
+      filter_copier_.copy(
+          source_of(nest_.b, arguments.tensors, {offset, sides_offset(nest_, kB, at)}),
+          bytes(&taps[tap * lanes]), std::min(panel, nest_.column.extent - column),
+          channels(box).size());
     }
     shape_.transform->filter(bytes(taps.data()), bytes(points.data()), lanes * 4);
     std::byte* target = arguments.packed + filter_offset(batch, column, box);
     for (Index point = 0; point < shape_.points;
          ++point, target += shape_.filter_box_bytes / shape_.points) {
-      point_copier_.copy(bytes(&points[point * lanes]), target, nullptr, panel,
-                         shape_.steps * together);
+      point_copier_.copy({bytes(&points[point * lanes])}, target, panel, shape_.steps * together);
     }
   }
 

@@ -31,6 +31,7 @@ std::optional<Nest> winograd_nest(const Stage& stage, Isa isa) {
     return std::nullopt;
   if (!stage.b.constant || (!stage.epilogue.integer_sum && !stage.allows_inexact))
     return std::nullopt;
+  if (stage.a.dequantisation || stage.b.dequantisation) return std::nullopt;
   auto nest = arrange(stage, stage.contractions[0], {isa});
   const Index channels = nest->inner().extent;
   if (nest->depth.size() != 3 || nest->rows.size() > 3 || nest->inner().windowed())
