@@ -21,8 +21,14 @@ include(ci/cmake/Targets.cmake)
 add_subdirectory(problems)
 add_subdirectory(optimized)
 
-# As part of another project, through FetchContent or add_subdirectory, Assay is the library alone.
+# As part of another project, through FetchContent or add_subdirectory, Assay is the libraries alone.
+# Only those that it links are built, and the GPU toolchains are used only where it names them.
 if(NOT PROJECT_IS_TOP_LEVEL)
+  set(ASSAY_GPU_PLATFORMS none CACHE STRING "auto, none, or a list of hip and cuda")
+  include(ci/cmake/Gpu.cmake)
+  add_subdirectory(optimized/gpu EXCLUDE_FROM_ALL)
+  add_subdirectory(reference EXCLUDE_FROM_ALL)
+  add_subdirectory(harness/library EXCLUDE_FROM_ALL)
   return()
 endif()
 

@@ -17,6 +17,7 @@ set(library_root ${CMAKE_INSTALL_INCLUDEDIR}/assay-optimized)
 foreach(header
     optimized/cpu/machine/code_host.h optimized/cpu/machine/isa.h
     optimized/cpu/machine/machine.h optimized/cpu/planner.h optimized/planning/plan.h
+    optimized/gpu/device.h optimized/gpu/instances.h optimized/gpu/runtime/runtime.h
     optimized/planning/schedule.h optimized/tuning/database.h
     problems/ops/extensions.h
     problems/ops/fields.h problems/ops/post_ops.h problems/ops/problem.h problems/ops/signature.h
@@ -27,6 +28,16 @@ endforeach()
 install(TARGETS assay_optimized assay_isa assay_tuning assay_problems EXPORT AssayOptimizedTargets
         INCLUDES DESTINATION ${library_root})
 install(EXPORT AssayOptimizedTargets NAMESPACE assay:: DESTINATION ${package_dir})
+
+install(DIRECTORY harness/library/assay TYPE INCLUDE)
+install(DIRECTORY harness/library/example/ DESTINATION ${CMAKE_INSTALL_DATADIR}/assay/layer_example)
+install(TARGETS assay_library assay_gpu assay_reference EXPORT Assay_library
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT Assay_library NAMESPACE assay:: DESTINATION ${package_dir})
+foreach(platform IN LISTS ASSAY_GPU_PLATFORMS_FOUND)
+  install(TARGETS assay_gpu_${platform} assay_${platform}_runtime EXPORT Assay_gpu_${platform})
+  install(EXPORT Assay_gpu_${platform} NAMESPACE assay:: DESTINATION ${package_dir})
+endforeach()
 
 configure_package_config_file(ci/cmake/AssayConfig.cmake.in AssayConfig.cmake
                               INSTALL_DESTINATION ${package_dir} PATH_VARS CMAKE_INSTALL_BINDIR)
