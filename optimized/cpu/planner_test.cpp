@@ -9,6 +9,7 @@
 #include <string>
 
 #include "optimized/cpu/tiling/tiling.h"
+#include "problems/ops/signature.h"
 #include "problems/ops/testing.h"
 
 namespace assay::optimized {
@@ -101,14 +102,15 @@ TEST_F(Planner, WorkspaceDoesNotGrowWithTheBatch) {
   }
 }
 
-TEST_F(Planner, QuantisedWeightsAreNeverCopiedWhole) {
+TEST_F(Planner, QuantisedWeightsStayAtTheirStoredSize) {
   for (const std::string preset : {"awq", "q4_0", "mxfp4_weights", "deepseek_f8"}) {
     for (const std::string m : {"1", "2048"}) {
-      const auto plan =
-          make_plan(problem_from("{op: gemm, n: 14336, k: 4096, constant_weights: true, m: " + m +
-                                 ", preset: " + preset + "}"),
-                    kTwoCores);
-      EXPECT_EQ(plan->info().packed_bytes, 0) << preset;
+      const Problem problem =
+          problem_from("{op: gemm, n: 14336, k: 4096, constant_weights: true, m: " + m +
+                       ", preset: " + preset + "}");
+      const auto plan = make_plan(problem, kTwoCores);
+      const Index stored = signature(problem)[kSecondFactor].bytes();
+      EXPECT_LE(plan->info().packed_bytes, stored + stored / 6) << preset;  // With their scales.
       EXPECT_LE(plan->info().workspace_bytes, 8 * kTwoCores.threads * kTwoCores.l2_bytes)
           << plan->info().schedule;
     }

@@ -33,6 +33,13 @@ Index Operand::gathered_offset(Index packed) const {
   return sum;
 }
 
+const BlockedAxis* Operand::axis_moved_by(Index packed_stride) const {
+  for (const BlockedAxis& axis : axes) {
+    if (axis.coordinate(packed_stride) != 0) return &axis;
+  }
+  return nullptr;
+}
+
 Index Operand::offset(const Offsets& at) const {
   if (addressing == Addressing::gathered) return gathered_offset(at.full);
   const Index offsets[] = {0, at.channel, at.full, at.out};

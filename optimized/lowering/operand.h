@@ -35,9 +35,13 @@ struct Operand {
   std::vector<BlockedAxis> axes;  // Where it is gathered.
 
   Index gathered_offset(Index packed) const;
-  Index offset(const Offsets& at) const;  // For a side tensor of the output.
+  const BlockedAxis* axis_moved_by(Index packed_stride) const;  // Null where it moves none.
+  Index offset(const Offsets& at) const;                        // For a side tensor of the output.
   bool operator==(const Operand&) const = default;
 };
+
+// The CPU gathers each 4-bit integer into a byte.
+inline DataType gathered_type(DataType type) { return bits_of(type) == 4 ? DataType::s8 : type; }
 
 // A side tensor, with its blocks along the axes of some main tensor.
 struct SideTensor {

@@ -209,6 +209,30 @@ TEST(Cpu, DequantisedInputsAndGatheredOperandsAreRightAcrossBlocks) {
   }
 }
 
+TEST(Cpu, PackedNibblesAreRightForEveryTypeAndTile) {
+  for (const char* keys :
+       {"preset: awq, k: 384", "preset: q4_0, k: 96, trans_b: true", "preset: nvfp4, k: 80",
+        "preset: mxfp4_weights, k: 96, row_groups: [2, 0, 5]",
+        "dtype: f32:s4:f32, k: 48, ldb: 41"}) {
+    const Problem problem =
+        problem_from(std::string("{op: gemm, m: 7, n: 37, constant_weights: true, ") + keys + "}");
+    for (const Isa isa : {Isa::avx2, Isa::avx512_core}) {
+      for (const char* tile : {"tile_rows=1 tile_columns=64 depth=999 splits=1",
+                               "tile_rows=6 tile_columns=16 depth=32 splits=2"}) {
+        const std::string schedule = std::string(
+                                         "direct recipe=0 swap=0 rows=9 columns=32 taps=64 "
+                                         "hold_b=0 stage_a=0 pack_b=1 narrow_b=1 cross=0 ") +
+                                     tile;
+        EXPECT_GT(make_plan(problem, {.isa = isa}, optimized::parse_schedule(schedule))
+                      ->info()
+                      .packed_bytes,
+                  0);
+        EXPECT_EQ(failure(isa, problem, {2, schedule}), "");
+      }
+    }
+  }
+}
+
 TEST(Cpu, StridesPastThirtyTwoBitsWork) {
   for (const char* line :
        {"{op: gemm, m: 9, n: 10, k: 11, lda: 600000000, ldb: 500000000, ldc: 700000000, beta: 1}",

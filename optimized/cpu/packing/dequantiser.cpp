@@ -19,7 +19,7 @@ bool changes_in_runs(const BlockedAxis& axis, Index stride) {
 }
 
 bool changes_each_time(const Operand& operand, Index stride) {
-  const BlockedAxis* const axis = axis_moved_by(operand, stride);
+  const BlockedAxis* const axis = operand.axis_moved_by(stride);
   return axis != nullptr && !changes_in_runs(*axis, stride);
 }
 
@@ -46,7 +46,7 @@ Dequantiser::Dequantiser(KernelLibrary& library, const Factor& factor, FactorOff
 
 Index Dequantiser::run_length(Index sides, Index stride, Index most) const {
   for (const std::optional<Operand>* operand : {&how_.zero_point, &how_.scale}) {
-    const BlockedAxis* const axis = *operand ? axis_moved_by(**operand, stride) : nullptr;
+    const BlockedAxis* const axis = *operand ? (*operand)->axis_moved_by(stride) : nullptr;
     if (axis != nullptr && changes_in_runs(*axis, stride))
       most = std::min(most, axis->block - axis->coordinate(sides) % axis->block);
   }

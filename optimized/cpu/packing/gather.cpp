@@ -44,20 +44,11 @@ void copy_elements(DataType type, const std::byte* data, Index first, Index stri
   }
 }
 
-DataType gathered_type(DataType type) { return bits_of(type) == 4 ? DataType::s8 : type; }
-
-const BlockedAxis* axis_moved_by(const Operand& operand, Index stride) {
-  for (const BlockedAxis& axis : operand.axes) {
-    if (axis.coordinate(stride) != 0) return &axis;
-  }
-  return nullptr;
-}
-
 void gather(const Operand& operand, void* const* tensors, Index first, Index stride, Index count,
             std::byte* target) {
   static constexpr BlockedAxis kStill{};
   const auto* const data = static_cast<const std::byte*>(tensors[operand.tensor]);
-  const BlockedAxis* const moved = axis_moved_by(operand, stride);
+  const BlockedAxis* const moved = operand.axis_moved_by(stride);
   const BlockedAxis& axis = moved != nullptr ? *moved : kStill;
   const Index step = axis.coordinate(stride);
   Index offset = operand.gathered_offset(first);

@@ -11,12 +11,6 @@ namespace assay::optimized {
 void copy_elements(DataType type, const std::byte* data, Index first, Index stride, Index count,
                    std::byte* target);
 
-// Gathering gives each 4-bit integer a byte.
-DataType gathered_type(DataType type);
-
-// The operand's axis that a stride of the packed coordinates moves along, or null.
-const BlockedAxis* axis_moved_by(const Operand& operand, Index stride);
-
 // The operand's elements at `count` packed coordinates, `stride` apart from `first` on.
 void gather(const Operand& operand, void* const* tensors, Index first, Index stride, Index count,
             std::byte* target);

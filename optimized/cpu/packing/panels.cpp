@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "optimized/cpu/packing/nibbles.h"
+
 namespace assay::optimized {
 namespace {
 
@@ -25,6 +27,8 @@ Index segment_depth(const Nest& nest, const Tiling& tiling) {
 }  // namespace
 
 Index packed_box_bytes(const Nest& nest, const Tiling& tiling) {
+  if (tiling.nibbles)
+    return tiling.inner_block() / tiling.nibbles->block * tiling.nibbles->block_bytes();
   const Index elements = tiling.segments() * segment_depth(nest, tiling) * tiling.panel;
   return round_up(elements * element_bytes(nest, tiling), kCacheLine / 2);
 }
@@ -33,7 +37,7 @@ Panels::Panels(const Nest& nest, const Tiling& tiling, KernelLibrary& library,
                BufferLayout& workspace, BufferLayout& packed)
     : nest_(nest),
       tiling_(tiling),
-      prepacked_(tiling.packs_b && nest.b.constant),
+      prepacked_(tiling.prepacks_b),
       panels_(ceil_div(nest.column.extent, tiling.panel)) {
   if (!tiling.packs_b) {
     const Index size = size_of(nest.b.type);
@@ -56,6 +60,7 @@ Panels::Panels(const Nest& nest, const Tiling& tiling, KernelLibrary& library,
   buffer_ = prepacked_ ? packed.add<std::byte>(tiling.batches * tiling.column_blocks *
                                                tiling.depth.blocks() * block_bytes())
                        : workspace.add<std::byte>(block_bytes());
+  if (tiling.nibbles) return;
 
   CopySpec spec{.from = nest.b.type,
                 .to = tiling.b_type,
@@ -147,6 +152,11 @@ std::string Panels::layout() const {
   text += fmt::format(" {}/{} in {}", nest_.recipe().depth_per_lane(), tiling_.depth_unit,
                       segment_depth(nest_, tiling_));
   if (tiling_.variant != nullptr) text += fmt::format(" {}", tiling_.variant->name);
+  if (const auto& nibbles = tiling_.nibbles) {
+    const auto side = [](std::optional<DataType> type) { return type ? name(*type) : "none"; };
+    text += fmt::format(" {} blocks {} scale {} zero point {}", name(nibbles->type), nibbles->block,
+                        side(nibbles->scale), side(nibbles->zero_point));
+  }
   return text + ";";
 }
 
@@ -160,6 +170,9 @@ void Panels::pack(const Offsets& at, Index columns, const Box& depth, void* cons
                         sides_offset(nest_, kB, nest_.depth[i].stride)};
     first = first + nest_.depth[i].stride * depth[i].begin;
   }
+  if (tiling_.nibbles)
+    return pack_nibbles(nest_, *tiling_.nibbles, first, columns, depth[inner].size(), tensors,
+                        target);
   const bool along_depth = nest_.pattern == Pattern::along_depth;
   const Index panels = ceil_div(columns, tiling_.panel), together = nest_.recipe().depth_per_lane();
   if (round_up(loops[0].count, together) % tiling_.depth_unit != 0)

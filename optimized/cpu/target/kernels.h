@@ -42,6 +42,26 @@ struct ZeroPoint {
   bool operator==(const ZeroPoint&) const = default;
 };
 
+// B as 4-bit elements, which the kernel dequantises as it loads them. For each block of depth, a
+// panel has a header, with the scale and then the zero point of each column, and then the steps:
+// kSteps of them in each lane, the first in its lowest bits.
+struct NibblePanel {
+  static constexpr int kSteps = 8;
+
+  DataType type = DataType::s4;
+  std::optional<DataType> scale, zero_point;
+  Index block = 0;  // A power of two.
+  Index columns = 0;
+
+  Index zero_points_offset() const { return scale ? columns * size_of(*scale) : 0; }
+  Index header_bytes() const {
+    return round_up(zero_points_offset() + (zero_point ? columns * size_of(*zero_point) : 0),
+                    4 * kFewestLanes);
+  }
+  Index block_bytes() const { return header_bytes() + block * columns / 2; }
+  bool operator==(const NibblePanel&) const = default;
+};
+
 // The multiplying half of a tile kernel. Strides are in bytes. With `s16_pairs`, the type s32
 // stands for a lane of two 16-bit values, and an 8-bit B holds pairs too.
 struct ProductSpec {
@@ -62,6 +82,7 @@ struct ProductSpec {
   Index a_row = 0;
 
   int instruction_steps = 0;  // Where it takes several. Segments are padded to that with zeros.
+  std::optional<NibblePanel> nibbles;
   ZeroPoint a_zero, b_zero;
   Index b_sums = 0;  // From a segment of B to the sums of its columns, where A has a zero point.
 

@@ -135,8 +135,6 @@ std::optional<Nest> arrange(const Stage& stage, Contraction contraction, const A
   if (swapped) swap_factors(contraction);
   nest.row_offsets = contraction.row_offsets;
   nest.gathers = stage.epilogue.gathers();
-  // Packing it once would keep it at several times its stored size.
-  if (nest.b.dequantisation) nest.b.constant = false;
   nest.origin = contraction.origin;
 
   nest.batch = outermost_first(axes_of(contraction, Role::batch), &Offsets::out);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <numeric>
 
 namespace assay::optimized {
 namespace {
@@ -41,7 +42,7 @@ Index depth_unit(const Nest& nest) {
 }
 
 // A plain inner axis is sliced under whole windows, so that a staged block serves all its taps.
-Grid depth_grid(const Nest& nest, Blocking blocking) {
+Grid depth_grid(const Nest& nest, Blocking blocking, Index least_unit) {
   if (nest.recipe().lane == Lane::integers_as_f32) {
     blocking.depth = std::min(blocking.depth, kMostExactTerms);
     blocking.taps = std::min(blocking.taps, kMostExactTerms / kDepthUnit);
@@ -59,7 +60,7 @@ Grid depth_grid(const Nest& nest, Blocking blocking) {
   for (std::size_t axis = inner; axis-- > 0;) {
     if (goes_first(axis)) take(axis, blocking.depth);
   }
-  const Index unit = nest.recipe().most_steps > 1 ? depth_unit(nest) : kDepthUnit;
+  const Index unit = nest.recipe().most_steps > 1 ? depth_unit(nest) : least_unit;
   grid.block[inner] =
       even_block(grid.extent[inner], std::max(blocking.depth / segments, unit), unit);
   for (std::size_t axis = inner; axis-- > 0;) {
@@ -103,6 +104,38 @@ bool slides(const Nest& nest, const Tiling& tiling) {
          tiling.inner_block() == step.extent &&
          tiling.tile_rows * tiling.panel / nest.lanes() + step.extent <
              vector_registers(nest.arithmetic.isa);
+}
+
+// For constant 4-bit weights whose blocks of depth are whole, and long enough to loop over.
+std::optional<NibblePanel> nibble_panel(const Nest& nest, const Blocking& blocking) {
+  constexpr Index kLongestBlock = 256;
+  const std::optional<Dequantisation>& how = nest.b.dequantisation;
+  if (blocking.narrow_b == 0 || !how || !nest.b.constant || bits_of(how->stored) != 4 ||
+      !how->pre_ops.empty())
+    return std::nullopt;
+  if (nest.recipe().lane != Lane::f32 || nest.pattern != Pattern::shared ||
+      nest.depth.size() != 1 || !nest.windows.empty() || nest.empty_sum())
+    return std::nullopt;
+
+  // Beside the sums and the operands, dequantising takes a register.
+  const Index rows =
+      std::min(blocking.tile_rows, nest.rows.size() == 1 ? nest.rows[0].extent : kMaxTileRows);
+  const Index across = blocking.tile_columns / nest.lanes();
+  if (rows * across + std::min(rows, across) + 2 > vector_registers(nest.arithmetic.isa))
+    return std::nullopt;
+
+  NibblePanel panel{.type = how->stored,
+                    .block = std::gcd(nest.inner().extent, kLongestBlock),
+                    .columns = blocking.tile_columns};
+  const auto add_side = [&](const std::optional<Operand>& side, std::optional<DataType>& type) {
+    if (!side) return;
+    type = gathered_type(side->type);
+    if (const BlockedAxis* axis = side->axis_moved_by(nest.inner().stride.b_sides))
+      panel.block = std::gcd(panel.block, axis->block);
+  };
+  add_side(how->scale, panel.scale);
+  add_side(how->zero_point, panel.zero_point);
+  return panel.block >= kDepthUnit ? std::optional(panel) : std::nullopt;
 }
 
 DataType packed_b_type(const Nest& nest, bool narrow) {
@@ -149,9 +182,10 @@ Grid row_grid(const std::vector<Axis>& rows, Index limit, Index unit) {
 }
 
 Tiling make_tiling(const Nest& nest, const Blocking& blocking) {
+  const std::optional<NibblePanel> nibbles = nibble_panel(nest, blocking);
   Tiling tiling{
       .rows = row_grid(nest.rows, blocking.rows, std::min(blocking.tile_rows, blocking.rows)),
-      .depth = depth_grid(nest, blocking),
+      .depth = depth_grid(nest, blocking, nibbles ? nibbles->block : kDepthUnit),
       .panel = blocking.tile_columns,
       .depth_unit = depth_unit(nest),
       .holds_b = blocking.hold_b != 0,
@@ -171,6 +205,8 @@ Tiling make_tiling(const Nest& nest, const Blocking& blocking) {
   const bool never_packed =
       nest.pattern == Pattern::along_depth && nest.recipe().lane == Lane::s16_pairs;
   tiling.packs_b = !never_packed && (blocking.pack_b != 0 || !reads_b_in_place(nest));
+  tiling.prepacks_b = tiling.packs_b && nest.b.constant && (!nest.b.dequantisation || nibbles);
+  tiling.nibbles = nibbles;
   if (!tiling.stages_a) tiling.a_type = nest.a.type;
   tiling.b_type = tiling.packs_b ? packed_b_type(nest, blocking.narrow_b != 0) : nest.b.type;
   const Variant* const variant = blocking.variant != 0 ? nest.variant() : nullptr;

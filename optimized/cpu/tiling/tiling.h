@@ -4,6 +4,7 @@
 // is the columns of one tile. Any Blocking runs any nest: what does not apply gives way.
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "optimized/cpu/tiling/nest.h"
@@ -45,6 +46,8 @@ struct Tiling {
   Index depth_unit = 1;  // What one instruction takes. Packing fills segments up to it with zeros.
   Index sliding_steps = 0;  // Nonzero: rows in a line that take all these steps share their loads.
   bool holds_b = false, stages_a = false, packs_b = false;
+  bool prepacks_b = false;  // Once, by `prepare`. That never leaves a quantised B at a larger size.
+  std::optional<NibblePanel> nibbles;
   const Variant* variant = nullptr;
   DataType a_type = DataType::f32, b_type = DataType::f32;  // As in ProductSpec.
 

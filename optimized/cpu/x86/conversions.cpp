@@ -43,18 +43,6 @@ void load_nibbles(Assembler& code, const Vector& x, const Elements& from) {
   code.vpsllvd(x, x, code.table(shifts));
 }
 
-// A float's three bits of magnitude index a table.
-void widen_nibbles(Assembler& code, DataType type, const Vector& x, const Vector& t) {
-  if (!is_float(type)) return lowest(type) < 0 ? code.vpsrad(x, x, 28) : code.vpsrld(x, x, 28);
-  std::vector<std::uint32_t> magnitudes(code.lanes());
-  for (std::uint32_t i = 0; i < magnitudes.size(); ++i)
-    magnitudes[i] = encode(DataType::f32, decode(type, i % 8));
-  code.vpsrld(t, x, 28);
-  code.vpermps(t, t, code.table(magnitudes));
-  code.bit_and(x, x, code.bits(kSignBit));
-  code.bit_or(x, x, t);
-}
-
 // The code is an f32's exponent field, but for the least, which is subnormal, and for NaN.
 void widen_e8m0(Assembler& code, const Vector& x, const Vector& is_nan) {
   code.equal_integers(is_nan, x, code.bits(0xff));
@@ -141,6 +129,18 @@ void pack_to_bytes(Assembler& code, DataType type, const Xmm& low, const Xmm& hi
 }
 
 }  // namespace
+
+// A float's three bits of magnitude index a table.
+void widen_nibbles(Assembler& code, DataType type, const Vector& x, const Vector& scratch) {
+  if (!is_float(type)) return lowest(type) < 0 ? code.vpsrad(x, x, 28) : code.vpsrld(x, x, 28);
+  std::vector<std::uint32_t> magnitudes(code.lanes());
+  for (std::uint32_t i = 0; i < magnitudes.size(); ++i)
+    magnitudes[i] = encode(DataType::f32, decode(type, i % 8));
+  code.vpsrld(scratch, x, 28);
+  code.vpermps(scratch, scratch, code.table(magnitudes));
+  code.bit_and(x, x, code.bits(kSignBit));
+  code.bit_or(x, x, scratch);
+}
 
 void load_as_stored(Assembler& code, const Vector& target, DataType type, const Elements& from,
                     const Vector& scratch0, const Vector& scratch1) {

@@ -10,7 +10,10 @@ namespace assay::optimized {
 void load_as_stored(Assembler& code, const Vector& target, DataType type, const Elements& from,
                     const Vector& scratch0, const Vector& scratch1);
 
-// As above, and then integers become f32 too.
+// From a 4-bit element in the top bits of each lane. Only a float uses `scratch`.
+void widen_nibbles(Assembler& code, DataType type, const Vector& x, const Vector& scratch);
+
+// As load_as_stored, and then integers become f32 too.
 void load_as_float(Assembler& code, const Vector& target, DataType type, const Elements& from,
                    const Vector& scratch0, const Vector& scratch1);
 

@@ -1,9 +1,11 @@
 // The multiplying half of a tile kernel: the loops over segments and steps.
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "optimized/cpu/x86/conversions.h"
 #include "optimized/cpu/x86/cross_terms.h"
+#include "optimized/cpu/x86/nibbles.h"
 #include "optimized/cpu/x86/tile.h"
 
 namespace assay::optimized {
@@ -16,7 +18,9 @@ class ProductEmitter {
         tile_(tile),
         spec_(spec),
         instruction_(use_multiply(code, spec)),
-        across_(spec.pattern == Pattern::along_depth ? tile.columns : tile.vectors()) {}
+        across_(spec.pattern == Pattern::along_depth ? tile.columns : tile.vectors()) {
+    if (spec.nibbles) nibbles_.emplace(code, *spec.nibbles, across_);
+  }
 
   void emit() {
     Assembler& c = code_;
@@ -26,6 +30,7 @@ class ProductEmitter {
     c.mov(segment_, call_field(c, offsetof(TileCall, segments)));
     c.cmp(segment_, call_field(c, offsetof(TileCall, segments_end)));
     c.je(done);
+    if (nibbles_) nibbles_->enter(a_);
     for_each_stream([&](const Reg64& pointer, std::size_t field, int) {
       c.mov(pointer, call_field(c, field));
     });
@@ -40,6 +45,7 @@ class ProductEmitter {
     for_each_stream([&](const Reg64& pointer, std::size_t field, int) {
       c.mov(call_field(c, field), pointer);
     });
+    if (nibbles_) nibbles_->leave();
     c.L(done);
     if (spec_.pattern == Pattern::along_depth) add_lanes();
     if (instruction_.lane == Lane::integers_as_f32)
@@ -91,11 +97,31 @@ class ProductEmitter {
       return;
     }
     code_.mov(steps_, code_.ptr[segment_ + offsetof(Segment, steps)]);
+    if (nibbles_) return emit_blocks();
     const int width = steps_together(spec_, tile_.lanes);
     emit_loop(kUnroll, width);
     emit_loop(1, width);
     if (spec_.pattern == Pattern::along_depth) emit_loop(1, 1);
     if (spec_.variant == &kCrossTerms) subtract_cross_terms();
+  }
+
+  void emit_blocks() {
+    Assembler& c = code_;
+    Xbyak::Label next_block, next_steps;
+    c.L(next_block);
+    nibbles_->begin_block(b_, spare(0), spare(1), spare(2));
+    c.L(next_steps);
+    for (int step = 0; step < NibblePanel::kSteps; ++step) {
+      prefetch(step % kUnroll, kUnroll);
+      emit_step(step, 1);
+    }
+    c.advance(a_, NibblePanel::kSteps * spec_.a_step);
+    c.advance(b_, 4 * spec_.nibbles->columns);
+    c.sub(steps_, NibblePanel::kSteps);
+    c.test(steps_, spec_.nibbles->block - 1);
+    c.jne(next_steps);
+    c.cmp(steps_, 0);
+    c.jg(next_block);
   }
 
   // Runs while at least `unroll` times `width` steps remain.
@@ -129,6 +155,8 @@ class ProductEmitter {
   }
 
   void load_b(const Vector& target, int step, int width, int index) {
+    if (nibbles_)
+      return nibbles_->load(target, b_, step, index, spare(std::min(across_, tile_.rows) + 1));
     const bool along_depth = spec_.pattern == Pattern::along_depth;
     const bool narrow_pairs = instruction_.lane == Lane::s16_pairs && size_of(spec_.b_type) == 1;
     const DataType type = instruction_.keeps_narrow() ? DataType::s32 : spec_.b_type;
@@ -314,6 +342,7 @@ class ProductEmitter {
   const int across_;  // Accumulators in a row.
   const Reg64 a_ = code_.rsi, b_ = code_.rdx, steps_ = code_.rcx;
   const Reg64 segment_ = code_.rbx;
+  std::optional<NibbleReader> nibbles_;
 };
 
 }  // namespace

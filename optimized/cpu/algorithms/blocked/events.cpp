@@ -9,6 +9,7 @@ namespace assay::optimized {
 namespace {
 
 constexpr double kL3BytesPerCycle = 8;
+constexpr double kNibbleCycles = 1;  // Four or five instructions dequantise a vector.
 constexpr double kShortRunBytes = 256;
 constexpr Index kLongRunBytes = 4096, kFewestRuns = 4;
 constexpr double kContendedCycles = 300;  // For a line to move between cores; longer work hides it.
@@ -78,7 +79,7 @@ class Counter {
 
  private:
   bool along_depth() const { return nest_.pattern == Pattern::along_depth; }
-  bool prepacked() const { return tiling_.packs_b && nest_.b.constant; }
+  bool prepacked() const { return tiling_.prepacks_b; }
 
   void count_kernel() {
     const Index inner = tiling_.inner_block(),
@@ -98,6 +99,7 @@ class Counter {
     const double step = real(full) * step_cycles(nest_.recipe(), height, across(tiling_.panel)) +
                         (rest > 0 ? step_cycles(nest_.recipe(), height, across(rest)) : 0);
     busy_cycles_ = tiles_ * steps_ * step / real(tiling_.column_blocks);
+    if (tiling_.nibbles) busy_cycles_ += tiles_ * steps_ * vectors * kNibbleCycles;
     if (passes_ > 1)
       events_[Event::partial_sum] = rows_ * (along_depth() ? panels_ : vectors) * (1 - 1 / passes_);
     if (nest_.recipe().multiplies_bytes()) count_compensation(segments, vectors);
@@ -168,11 +170,13 @@ class Counter {
     const double a_step =
         a_strided ? kCacheLine + 4 * height * groups_in(width)
                   : height * real(along_depth() ? 4 * nest_.lanes() : 4) * groups_in(width);
-    const double b_step = width *
-                          real(tiling_.packs_b && nest_.recipe().lane == Lane::s16_pairs
-                                   ? std::min<Index>(2, size_of(tiling_.b_type))
-                                   : size_of(tiling_.b_type)) *
-                          step_depth;
+    const double b_step = tiling_.nibbles
+                              ? width / 2
+                              : width *
+                                    real(tiling_.packs_b && nest_.recipe().lane == Lane::s16_pairs
+                                             ? std::min<Index>(2, size_of(tiling_.b_type))
+                                             : size_of(tiling_.b_type)) *
+                                    step_depth;
     const double missed = overflow(steps_ * (a_step + b_step), machine_.l1_bytes),
                  all_steps = tiles_ * panels_ * steps_;
     const double a_again = nest_.group_width > 0 ? std::max(missed, 0.5)
@@ -269,7 +273,7 @@ class Counter {
     // A piece shorter than a cache line brings in all of one.
     const double share = cold * std::max(1.0, run < bytes ? kCacheLine / run : 1) *
                          (1 - kept * (1 - 1 / sharers(side)));
-    const bool by_panel = side == kB && fetches_by_panel(nest_, tiling_);
+    const bool by_panel = side == kB && fetches_by_panel(tiling_);
     const bool prefetched = run >= bytes && (bytes <= kMostPrefetchedBytes || by_panel);
     events_[Event::l3_byte] += bytes * share;
     if (!prefetched) events_[Event::demand_miss_byte] += bytes * share;

@@ -51,8 +51,8 @@ bool has_fixed_steps(const Nest& nest, const Tiling& tiling) {
          tiling.inner_block() <= kMostFixedSteps * nest.recipe().depth_per_lane();
 }
 
-bool fetches_by_panel(const Nest& nest, const Tiling& tiling) {
-  return tiling.packs_b && nest.b.constant && tiling.column_block > tiling.panel &&
+bool fetches_by_panel(const Tiling& tiling) {
+  return tiling.prepacks_b && tiling.column_block > tiling.panel &&
          (tiling.holds_b || tiling.rows.block_size() <= tiling.tile_rows);
 }
 
@@ -105,6 +105,7 @@ ProductSpec TiledNest::product_spec(bool slides) const {
                       panels_.sign_shift()};
     product.b_sums = panels_.column_sums_offset();
   }
+  product.nibbles = tiling_.nibbles;
   product.prefetches = prefetches(product);
   return product;
 }
@@ -200,8 +201,7 @@ std::array<int, 2> TiledNest::prefetches(const ProductSpec& product) const {
   const Index worth = kPrefetchWorthBytes * (nest_.pattern == Pattern::along_depth ? 32 : 1);
   for (const Side side : {kA, kB}) {
     const Index bytes = addresses_of(side, pass_of(0, 0, nullptr), {}).size();
-    const bool fits =
-        bytes <= kMostPrefetchedBytes || (side == kB && fetches_by_panel(nest_, tiling_));
+    const bool fits = bytes <= kMostPrefetchedBytes || (side == kB && fetches_by_panel(tiling_));
     if (fits && bytes * (passes / reuses[side]) > worth)
       counts[side] = prefetches_for(bytes, rounds);
   }
@@ -231,7 +231,7 @@ void TiledNest::aim_streams(Index task, const Pass& pass, std::span<const TileRu
   for (const Side side : {kA, kB}) {
     if (product.prefetches[side] == 0) continue;
     const Range now = addresses_of(side, pass, arguments);
-    Range wanted = side == kB && fetches_by_panel(nest_, tiling_)
+    Range wanted = side == kB && fetches_by_panel(tiling_)
                        ? Range{now.begin + lead, now.end + lead}
                        : beyond(addresses_of(side, next, arguments), now);
     if (wanted.size() == 0)

@@ -90,7 +90,7 @@ bool has_fixed_steps(const Nest& nest, const Tiling& tiling);
 
 // Whether each panel of constants is done with before the next is begun, so that prefetching one
 // panel ahead is far enough. Other blocks are prefetched whole, up to a size.
-bool fetches_by_panel(const Nest& nest, const Tiling& tiling);
+bool fetches_by_panel(const Tiling& tiling);
 inline constexpr Index kMostPrefetchedBytes = 256 << 10;
 
 }  // namespace assay::optimized
