@@ -31,7 +31,8 @@ bool same_inputs(const Problem& a, const Problem& b) {
 
 // Kernels ask for round sizes and few attributes, but some insist on one, such as a layout. So each
 // optional key is kept by chance, and the types may be any that have been drawn so far.
-Value plainer(const Problem& problem, const Ranges& ranges, const std::vector<Value>& types) {
+// Throws ProblemError.
+Problem plainer(const Problem& problem, const Ranges& ranges, const std::vector<Value>& types) {
   const Index keeps = one_of<Index>({0, 0, 50, 80}),
               multiple = one_of<Index>({1, 16, 16, 32, 64, 128});
   const bool rounds_all = percent(30), keeps_window = percent(50);
@@ -58,7 +59,15 @@ Value plainer(const Problem& problem, const Ranges& ranges, const std::vector<Va
   }
   if (!is_narrowed(ranges, "dtype") && percent(40))
     fields.set("dtype", types[between(0, std::ssize(types) - 1)]);
-  return in_totals(fields);
+  fields = in_totals(fields);
+  if (!percent(30)) return parse_problem(fields);
+  // Where a range keeps a size from being round, its leading dimension still can be.
+  const Value dense = full_fields(parse_problem(fields));
+  for (const std::string& key : dense.keys) {
+    if (key.starts_with("ld") && !is_narrowed(ranges, key))
+      fields.set(key, rounded_up(*dense.find(key), multiple));
+  }
+  return parse_problem(fields);
 }
 
 }  // namespace
@@ -84,7 +93,7 @@ Acceptance::Acceptance(Ranges ranges, std::uint64_t seed, const Accepts& accepts
     if (std::find(types.begin(), types.end(), type) == types.end()) types.push_back(type);
     for (int form = 0; form < kFormsOfADraw; ++form) {
       try {
-        offer(parse_problem(plainer(drawn, ranges_, types)));
+        offer(plainer(drawn, ranges_, types));
       } catch (const ProblemError&) {
         // Not every edit leaves a valid problem.
       }

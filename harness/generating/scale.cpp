@@ -8,7 +8,7 @@
 namespace assay::drawing {
 namespace {
 
-constexpr double kWideEffort = 5e7, kBigEffort = 1.5e8;
+constexpr double kWideEffort = 4e7, kBigEffort = 1e8;
 
 Index* any_of(const std::vector<Index*>& sizes) { return sizes[between(0, std::ssize(sizes) - 1)]; }
 
@@ -54,13 +54,11 @@ void trim_around(const std::vector<Index*>& chosen, std::vector<Index*> others,
 void stretch_one(const Sizes& sizes, const std::function<double()>& effort) {
   const bool is_free = sizes.only_stretched.empty() || percent(82);
   Index* const size = any_of(is_free ? sizes.free : sizes.only_stretched);
-  const Index exponent = !is_free && percent(70) ? between(4, 9)
-                         : percent(25)           ? between(16, 17)
-                                                 : between(7, 15);
+  const Index exponent = !is_free ? between(4, 10) : percent(22) ? between(16, 17) : between(7, 15);
   *size = around_power(exponent);
   const double for_each = one_of({150.0, 400.0, 1000.0});
   trim_around({size}, sizes.free, effort,
-              std::clamp(static_cast<double>(*size) * for_each, 2e6, 4e7));
+              std::clamp(static_cast<double>(*size) * for_each, 2e6, 2.5e7));
 }
 
 void stretch_two(const Sizes& sizes, const std::function<double()>& effort) {

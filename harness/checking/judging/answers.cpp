@@ -60,12 +60,14 @@ std::vector<Answer> Answers::evaluate(const Round& round, const DataSet& data) c
   for (std::size_t i = 0; i < specs_.size(); ++i) {
     if (specs_[i].access == Access::read) continue;
     Answer& answer = answers.emplace_back();
-    // The bias gradient costs no more than one pass over a tensor, so all of it is evaluated.
+    // All of a bias gradient costs one pass over a tensor, which one fill can afford.
     const View& view = specs_[i].view;
+    const bool whole = i != kResult && (round.fill == Fill::exact ||
+                                        round.samples == element_count(specs_[kResult].view));
     answer.positions =
         i == kResult && round.judges_by_core()
             ? core_positions(round.folds)
-            : sample_positions(view.shape, i == kResult ? round.samples : element_count(view), key);
+            : sample_positions(view.shape, whole ? element_count(view) : round.samples, key);
     answer.expected = definition.evaluate(i, answer.positions);
   }
   return answers;
