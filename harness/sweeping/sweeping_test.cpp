@@ -145,7 +145,8 @@ class SweepCommand : public testing::Test {
 };
 
 TEST_F(SweepCommand, TheFaultyBackendIsCorrectWithNoFault) {
-  EXPECT_EQ(run("", "sweep --cases 300 --require-support"), 0) << folder.read("out");
+  EXPECT_EQ(run("", "sweep --cases 300 --set tier=small --require-support"), 0)
+      << folder.read("out");
   EXPECT_THAT(folder.read("out"), HasSubstr("300 passed"));
 }
 
@@ -182,6 +183,65 @@ TEST_F(SweepCommand, AGroupIsDumpedOnceAndItsReplayPlantsTheFault) {
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path("tensors")), {}),
             printed);
   EXPECT_THAT(out, HasSubstr("replay: env ASSAY_FAULT=silent-tf32 "));
+}
+
+TEST_F(SweepCommand, CasesCountProblemsThatANarrowBackendTakesWhateverTheJobs) {
+  const std::string sweep = "sweep --cases 40 --set tier=small --set k=8 --jobs ";
+  ASSERT_EQ(run("few-problems", sweep + "1"), 0) << folder.read("out");
+  EXPECT_THAT(folder.read("out"), HasSubstr("40 passed"));
+  EXPECT_THAT(folder.read("out"), HasSubstr("only plain row-major f32"));
+  const std::string alone = records();
+  ASSERT_EQ(run("few-problems", sweep + "3"), 0);
+  EXPECT_EQ(records(), alone);
+}
+
+TEST_F(SweepCommand, AFailureThatNeedsAnEarlierProblemHasAReplayThatFails) {
+  const std::string conv = " -p '{op: conv, ic: 1, oc: 1, input: 5, kernel: 2, ";
+  const std::string first = conv + "pad_begin: 1}'", second = conv + "pad_end: 1}'";
+  ASSERT_EQ(run("stale-plan", "check" + second), 0);
+  for (const std::string& command : {"check -p '{op: gemm, m: 1, n: 1, k: 1}'" + first + second,
+                                     std::string("sweep --op conv --set tier=small --fail-fast")}) {
+    ASSERT_EQ(run("stale-plan", command), 1);
+    const std::string out = folder.read("out");
+    EXPECT_THAT(out, HasSubstr("it fails only after {op: conv"));
+    const std::size_t replay = out.find(" check -p", out.find("replay: "));
+    const std::string arguments = out.substr(replay, out.find('\n', replay) - replay);
+    EXPECT_EQ(run("stale-plan", arguments), 1) << arguments;
+    EXPECT_EQ(run("", arguments), 0) << arguments;
+  }
+}
+
+TEST_F(SweepCommand, AFailureNamesTheContractThatASuiteOrAnOptionThenDeclares) {
+  const std::string problem = " -p '{op: gemm, m: 4, n: 3, k: 5}'";
+  ASSERT_EQ(run("over-read", "check" + problem), 1);
+  EXPECT_THAT(records(), HasSubstr(R"("excused_by":"over_read: 16")"));
+  EXPECT_EQ(run("over-read", "check --contract 'over_read: 12'" + problem), 0);
+  folder.write("s.yaml", "contracts: [{backend: faulty, match: {op: gemm}, over_read: 8}]");
+  ASSERT_EQ(run("over-read", "check s.yaml" + problem), 1);
+  EXPECT_THAT(folder.read("out"), HasSubstr("--contract '{over_read: 8}'"));
+  folder.write("s.yaml",
+               "contracts: [{backend: faulty, over_read: 12}, {over_read: 4, alignment: 4}]");
+  ASSERT_EQ(run("over-read", "check s.yaml" + problem), 0);
+  EXPECT_THAT(records(), HasSubstr(R"("contract":{"alignment":4,"over_read":12})"));
+
+  ASSERT_EQ(run("tail", "check -p '{op: gemm, m: 4, n: 3, k: 19}'"), 1);
+  EXPECT_THAT(records(), testing::Not(HasSubstr("excused_by")));
+  for (const char* bad : {"alignment: 24", "alignmnet: 32", "backend: faulty"}) {
+    folder.write("s.yaml", fmt::format("contracts:\n- {{{}}}", bad));
+    EXPECT_EQ(run("", "check s.yaml" + problem), 2);
+    EXPECT_THAT(folder.read("out"), HasSubstr("s.yaml:2: "));
+  }
+}
+
+TEST_F(SweepCommand, AKnownFailureOfOneCheckExcusesNoOther) {
+  folder.write("s.yaml",
+               "known_failures: [{check: leak}]\nproblems:\n- {op: gemm, m: 1, n: 1, k: 1}\n"
+               "- {op: gemm, m: 1, n: 1, k: 19, post_ops: [abs]}");
+  EXPECT_EQ(run("plan-leak", "check s.yaml"), 0) << folder.read("out");
+  EXPECT_EQ(run("tail", "check s.yaml"), 1);
+  folder.write("s.yaml", "known_failures: [{match: {check: laek}}]");
+  EXPECT_EQ(run("", "check s.yaml"), 2);
+  EXPECT_THAT(folder.read("out"), HasSubstr("did you mean 'leak'"));
 }
 
 TEST_F(SweepCommand, AFilterIsNeverIgnored) {
