@@ -156,7 +156,8 @@ void draw_arithmetic(const Pins& pins, Problem& problem) {
     problem.bias = default_bias(problem.op);
   }
   if (percent(fast_math_chance(problem))) problem.math = Math::fast;
-  if (is_plain) return;
+  // The other types have paths of their own for a bare result, too.
+  if (is_plain || percent(16)) return;
 
   const DataType result = direction == Direction::fwd        ? problem.types.dst
                           : direction == Direction::bwd_data ? problem.types.src

@@ -187,6 +187,12 @@ class Recipe {
     Zeros& zeros = zeros_[tensor];
     zeros.code = encode(value_sets_[tensor].type, zero);
     if (fill_ == Fill::rectified && tensor == kFirstFactor) zeros.share = 0.5;
+    // A kernel that skips zeros loses the NaN that they make of the other factor's special values.
+    const bool meets_specials =
+        !is_finite(fill_) &&
+        tensor == (fill_ == Fill::special_first ? kSecondFactor : kFirstFactor);
+    if (meets_specials && is_float(specs_[tensor].type) && problem_.math == Math::strict)
+      zeros.share = 0.25;
     if (fill_ != Fill::sparse) return;
     // Some products must be left to judge.
     zeros.share = depth_ > 16 && tensor == sparser_ ? 0.85 : 0.25;
