@@ -6,6 +6,7 @@ assay_library(reports
           comparing/changes.cpp comparing/time_change.cpp
           records/environment.cpp
           records/json.cpp records/json_parser.cpp records/merging.cpp records/naming.cpp
+          records/output_file.cpp
           records/reading.cpp records/record.cpp records/results_file.cpp records/resuming.cpp
           rendering/accuracy_sections.cpp rendering/cells.cpp rendering/csv.cpp rendering/escaping.cpp
           rendering/history_sections.cpp rendering/html.cpp rendering/junit.cpp

@@ -17,11 +17,13 @@ install(TARGETS assay)
 if(BUILD_TESTING)
   add_library(test_plugin MODULE test_plugin.cpp)
   add_library(test_plugin_without_entry MODULE test_plugin.cpp)
+  target_compile_options(test_plugin PRIVATE -g)  # For its backtraces.
   target_link_libraries(test_plugin PRIVATE assay::plugin)
   target_link_libraries(test_plugin_without_entry PRIVATE assay::plugin)
   target_compile_definitions(test_plugin_without_entry PRIVATE assay_backend=another_name)
 
-  assay_test(program SOURCES program_test.cpp long_run_test.cpp gate_test.cpp
+  assay_test(program SOURCES program_test.cpp long_run_test.cpp
+             gate_test.cpp files_test.cpp
              LIBRARIES assay::cli nlohmann_json::nlohmann_json)
   target_compile_definitions(program_test PRIVATE
     ASSAY_TEST_PLUGIN="$<TARGET_FILE:test_plugin>"

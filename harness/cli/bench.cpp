@@ -27,8 +27,8 @@ class BenchOutput : public RunOutput {
   void begin(const Lineup& lineup) override {
     RunOutput::begin(lineup);
     note(fmt::format("{}, {} caches", this_machine().cpu, cold_ ? "cold" : "warm"));
-    for (const BackendVersion& backend : lineup.versions) {
-      note(backend.name + (backend.version.empty() ? "" : ": " + backend.version));
+    for (const LoadedBackend& backend : lineup.backends) {
+      note(backend.name + (backend.info.version.empty() ? "" : ": " + backend.info.version));
     }
   }
 

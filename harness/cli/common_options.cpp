@@ -1,14 +1,21 @@
 #include "harness/cli/common_options.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
+#include <system_error>
 
+#include "harness/running/plugin_files.h"
 #include "problems/contract.h"
 #include "problems/ops/fields.h"
 #include "problems/ops/scalars.h"
+#include "reports/records/output_file.h"
 
 namespace assay {
 namespace {
@@ -87,6 +94,15 @@ std::string not_empty(const char* option, const std::string& text) {
   return text;
 }
 
+// Where the results take standard output, the console's text moves to standard error.
+std::string parse_out(const std::string& text) {
+  if (text == "-") throw InputError({"--out"}, "name a file: the summary goes to standard output");
+  if (descriptor_named_by(text) != STDOUT_FILENO) return not_empty("--out", text);
+  const int results = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  return fmt::format("/dev/fd/{}", results);
+}
+
 template <class T>
 void add_once(std::vector<T>& list, const T& item) {
   if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(item);
@@ -160,13 +176,11 @@ std::vector<Option> running_options(RunOptions& options) {
       {"--dump", "DIR", "Write each failure's tensors to a data file in this folder",
        [&settings](Text text) { settings.dump_folder = not_empty("--dump", text); }},
       {"--out", "FILE", "Write result records, as JSON Lines",
-       [&options](Text text) {
-         if (text == "-")
-           throw InputError({"--out"}, "name a file: the summary goes to standard output");
-         options.out = not_empty("--out", text);
-       }},
+       [&options](Text text) { options.out = parse_out(text); }},
       {"--resume", "", "Keep what the --out file holds of this run, and do the rest",
        [&options](Text) { options.resume = true; }},
+      {"--in-process", "", "Run the backend in this process, for a debugger or a sanitizer",
+       [&settings](Text) { settings.in_process = true; }},
       {"--fail-fast", "", "Stop after the first case that fails",
        [&options](Text) { options.fail_fast = true; }},
       {"--min-checked", "PERCENT", "Fail if a backend checks less of its cases than this",
@@ -204,6 +218,19 @@ std::vector<Option> gate_options(CommonOptions& options, std::vector<std::string
        "--memory-limit", "--require-support", "--min-checked", "--fail-fast", "--dump", "--out",
        "--resume",       "--verbose"});
   return common_options(options, more);
+}
+
+void take_on_environment(const RunOptions& options) {
+  constexpr const char* kMark = "ASSAY_HAS_ENVIRONMENT";
+  if (!options.settings.in_process || std::getenv(kMark) != nullptr) return;
+  const std::string plugin = find_plugin(
+      options.backends.empty() ? "cpu" : options.backends.front(), options.settings.plugin_folder);
+  if (access(environment_file(plugin).c_str(), F_OK) != 0) return;
+  const std::vector<std::string> words = command_line();
+  const std::vector<std::string> variables =
+      worker_environment(plugin, {std::string(kMark) + "=1"});
+  execve(program_path().c_str(), to_c_list(words).data(), to_c_list(variables).data());
+  throw std::system_error(errno, std::generic_category(), "cannot start " + program_path());
 }
 
 }  // namespace assay

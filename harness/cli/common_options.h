@@ -23,4 +23,8 @@ std::vector<Option> common_options(CommonOptions& options,
 // Those of check, sweep and bench alike, and the named ones.
 std::vector<Option> gate_options(CommonOptions& options, std::vector<std::string_view> more);
 
+// For --in-process: where the plug-in has a NAME.env, starts this program again with those
+// variables, since the loader reads its own only then. The process stays the same.
+void take_on_environment(const RunOptions& options);
+
 }  // namespace assay

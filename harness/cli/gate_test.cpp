@@ -1,4 +1,7 @@
 // A green must be earned: runs that checked nothing, or little, through the program.
+#include <algorithm>
+#include <functional>
+
 #include "harness/cli/testing.h"
 
 namespace assay {
@@ -57,6 +60,100 @@ TEST_F(Gate, FailFastStopsAfterTheFirstFailureAndResumes) {
   expect_verdict("sweep space.yaml --schedule wrong --fail-fast --seconds 600", 1, "stopped");
   const Texts statuses = column("status");
   EXPECT_EQ(std::count(statuses.begin(), statuses.end(), "pass"), statuses.size() - 1);
+}
+
+TEST_F(Gate, AMisspeltRuleForSupportIsAnError) {
+  const auto with = [this](const std::string& rules) {
+    write("rules.yaml", "require_support: " + rules);
+    return run("check rules.yaml" + problems({2, kDeclines}));
+  };
+  for (const char* slip :
+       {"[mnie]", "[tripel_loop]", "[{backend: minee}]", "[{isa: portible}]", "ture"}) {
+    EXPECT_EQ(with(slip), 2) << slip;
+    EXPECT_TRUE(has(read("err"), "did you mean"));
+  }
+  EXPECT_EQ(with("[Mine]"), 1);
+  EXPECT_EQ(with("[cpu, onednn]"), 0);
+  EXPECT_EQ(with("[someone_elses]"), 0);
+  EXPECT_TRUE(has(read("out"), "'someone_elses', which is no backend here"));
+}
+
+TEST_F(Gate, OnlyTheParentOfAForkIsJudged) {
+  EXPECT_EQ(run("check" + problems({kForks, kForksAndIsWrong, 2, kIsWrong, kForks, 3})), 1);
+  EXPECT_EQ(column("status"), (Texts{"pass", "fail", "pass", "fail", "pass", "pass"}));
+}
+
+class Stale : public Gate {
+ protected:
+  // Each of these is a change to what is tested, though the command stays the same.
+  void for_each_change(const std::function<void(const std::string& change)>& try_it) {
+    fs::copy_file(ASSAY_EMPTY_PLUGIN, folder_ / "library.so");
+    write("mine.env", "LD_PRELOAD=./library.so\nASAN_OPTIONS=verify_asan_link_order=0\n");
+    ASSERT_EQ(shell("assay check --backend ./mine.so --schedule wrong --dump . " + problems({2}) +
+                    "; mv *.safetensors data"),
+              0);
+    write("suite.yaml", "problems: [{op: gemm, m: 2, n: 3, k: 5, data: data}, " + problem(3) + "]");
+    for (const char* change :
+         {"echo >> mine.so", "echo >> library.so", "echo A=1 >> mine.env",
+          "printf x | dd of=data conv=notrunc bs=1 seek=$(($(wc -c < data) - 4))"}) {
+      SCOPED_TRACE(change);
+      try_it(change);
+    }
+  }
+
+  const std::string check_ = "assay check suite.yaml --backend ./mine.so ";
+};
+
+TEST_F(Stale, ResultsAreNotResumedAfterAChange) {
+  for_each_change([this](const std::string& change) {
+    ASSERT_EQ(shell(check_ + "--out results && " + check_ + "--out results --resume"), 0);
+    const std::string results = read("results");
+    EXPECT_EQ(shell(change + "; " + check_ + "--out results --resume"), 2);
+    EXPECT_EQ(read("results"), results);
+  });
+}
+
+TEST_F(Stale, ShardsOfTwoBuildsDoNotMerge) {
+  for_each_change([this](const std::string& change) {
+    ASSERT_EQ(shell(check_ + "--shard 1/2 --out a && " + check_ + "--shard 2/2 --out b"), 0);
+    EXPECT_EQ(shell("assay report a b --gate"), 0);
+    ASSERT_EQ(shell(change + "; " + check_ + "--shard 2/2 --out b"), 0);
+    EXPECT_EQ(shell("assay report a b --gate"), 2);
+  });
+}
+
+TEST_F(Stale, AFinishedSweepByTheClockGoesOn) {
+  const std::string sweep =
+      "assay sweep --backend reference --op gemm --set m=2 --set n=2 --set k=2"
+      " --seconds 0.05 --out results --resume";
+  ASSERT_EQ(shell(sweep), 0);
+  const std::size_t first = lines().size();
+  ASSERT_EQ(shell(sweep), 0);
+  EXPECT_GT(lines().size(), first);
+  EXPECT_EQ(lines().at(0).at("finished"), true);
+}
+
+TEST_F(Stale, AClusterRunDoesNotPassOnAnEarlierOnesShards) {
+  // A stand-in that runs each job at once.
+  write("sbatch", R"(#!/bin/sh
+tasks=1
+while case $1 in --array=*) tasks=${1##*-} ;; --*) ;; *) false ;; esac; do shift; done
+for task in $(seq "$tasks"); do SLURM_ARRAY_TASK_ID=$task "$@" >&2; status=$?; done
+[ "$tasks" = 1 ] && exit $status
+echo 1
+)");
+  const std::string suite = "problems: [" + problem(2) + "," + problem(3) + "]";
+  write("suite.yaml", suite);
+  const std::string submit = "chmod +x sbatch; PATH=.:$PATH " +
+                             shell_quote(ASSAY_SOURCE_DIR "/ci/slurm/submit") +
+                             " --assay assay --folder run --shards 2 --wait -- check suite.yaml"
+                             " --backend ./mine.so";
+  EXPECT_EQ(shell(submit), 0) << read("err");
+  EXPECT_EQ(shell(submit), 0) << read("err");
+  EXPECT_EQ(shell("rm suite.yaml; " + submit), 3);
+  write("suite.yaml", suite);
+  EXPECT_EQ(shell("echo >> mine.so; " + submit), 3);
+  EXPECT_FALSE(fs::exists(folder_ / "run/junit.xml"));
 }
 
 }  // namespace

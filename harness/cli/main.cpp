@@ -1,4 +1,7 @@
 // The program assay: parses the command line, runs one command, and turns errors into exit codes.
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <csignal>
@@ -6,6 +9,7 @@
 
 #include "harness/cli/command.h"
 #include "harness/running/interrupt.h"
+#include "harness/running/memory_budget.h"
 #include "harness/running/runner.h"
 #include "harness/session/installation.h"
 #include "harness/suites/input_error.h"
@@ -114,7 +118,15 @@ int report(std::string_view message, int code) {
   return code;
 }
 
+// Otherwise the next file to be opened would take its number, and get the console's text.
+void fill_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+}
+
 int run_program(int count, char** arguments) {
+  fill_closed_streams();
   std::signal(SIGXFSZ, SIG_IGN);  // A file that may not grow is an error to report.
   std::signal(SIGCHLD, SIG_DFL);  // If a parent left it ignored, workers' statuses would be lost.
   try {
@@ -129,6 +141,10 @@ int run_program(int count, char** arguments) {
     return report(error.what(), kExitBadInput);
   } catch (const Unavailable& error) {
     return report(error.what(), kExitNothingChecked);
+  } catch (const std::bad_alloc&) {
+    return report("out of memory", kExitNothingChecked);
+  } catch (const std::system_error& error) {
+    return report(error.what(), is_lack_of_memory(error) ? kExitNothingChecked : kExitFailed);
   } catch (const Interrupted& error) {
     return report(error.what(), exit_code_for_signal(interrupt_signal()));
   } catch (const std::exception& error) {

@@ -21,12 +21,20 @@ std::string detail(std::string_view key, const std::string& text) {
   return text.empty() ? "" : fmt::format("  {:<8}{}\n", key, printable(text));
 }
 
+std::string describe_backtrace(const Record& record) {
+  std::string text;
+  for (const std::string& frame : record.backtrace)
+    text += detail(text.empty() ? "stack:" : "", frame);
+  return text;
+}
+
 std::string describe_failure(const Record& record) {
   std::string word(name(record.status));
   for (char& letter : word) letter = static_cast<char>(letter - 'a' + 'A');
   return fmt::format("{}\n  {}\n{}{}{}{}\n", headline(word, record), printable(record.message),
-                     detail("check:", record.check), detail("impl:", record.impl),
-                     detail("dump:", record.dump), detail("replay:", record.replay));
+                     describe_backtrace(record) + detail("check:", record.check),
+                     detail("impl:", record.impl), detail("dump:", record.dump),
+                     detail("replay:", record.replay));
 }
 
 std::string one_line(std::string_view word, const Record& record, const std::string& text) {

@@ -213,6 +213,69 @@ TEST_F(Program, AWorkerDiesWithAKilledSupervisor) {
   EXPECT_TRUE(goes_away(worker));
 }
 
+TEST_F(Program, APluginsChildrenDieWithAKilledSupervisor) {
+  const auto [run, child] = start_hanging_run(kLeavesAChild);
+  kill(run, SIGKILL);
+  finish(run);
+  EXPECT_TRUE(goes_away(child));
+}
+
+TEST_F(Program, ACrashNamesItsFunctionAndLine) {
+  ASSERT_EQ(run("check" + problems({kCrashes, kOverReads})), 1);
+  for (const Json& crash : {lines().at(1), lines().at(2)}) {
+    EXPECT_TRUE(has(crash.at("message"),
+                    "; in run(void*, AssayCall const*, AssayText*) at test_plugin.cpp:"));
+    EXPECT_TRUE(has(crash.at("backtrace").back(), "test_plugin.cpp:"));
+    EXPECT_TRUE(has(read("out"), crash.at("backtrace").front()));
+  }
+  // Without the tool, the place in the file is still known.
+  ASSERT_EQ(shell("PATH=" + shell_quote(ASSAY_BINARY_DIR) + " assay check --backend ./mine.so" +
+                  problems({kOverReads})),
+            1);
+  EXPECT_TRUE(has(read("out"), "(mine.so+0x"));
+}
+
+TEST_F(Program, InProcessRunsTheKernelInTheProgramItself) {
+  write("mine.env", "TEST_PLUGIN_VERSION=from the file");
+  EXPECT_EQ(run("check --in-process --isa portable --jobs 2" + problems({2, kIsWrong, 3})), 1);
+  EXPECT_EQ(column("status"), (Texts{"pass", "fail", "pass"}));
+  EXPECT_EQ(lines().at(0)["backends"]["./mine.so"]["version"], "from the file");
+  EXPECT_EQ(shell("ulimit -c 0; exec assay check --in-process --backend ./mine.so" +
+                  problems({kOverReads})),
+            -SIGSEGV);
+  EXPECT_EQ(run("check --in-process --backend cpu" + problems({2})), 2);
+}
+
+TEST_F(Program, ABackendsOwnAllocationsCountAgainstTheMemoryLimit) {
+  EXPECT_EQ(run("check --memory-limit 64M --require-support --timeout 60" + problems({kHoards, 2})),
+            3);
+  EXPECT_EQ(column("status"), (Texts{"unsupported", "pass"}));
+  EXPECT_TRUE(has(read("out"), "the backend's own allocations"));
+}
+
+#ifndef __SANITIZE_ADDRESS__  // It reserves terabytes.
+TEST_F(Program, MemoryThatTheHarnessCannotReserveIsNotTheKernelsFault) {
+  write("space.yaml",
+        "sweep: {op: gemm, m: 2, n: 3, k: 5, batch: 1, order: row, trans_a: false,"
+        " lda: 400000000, dtype: f32}");
+  EXPECT_EQ(shell("ulimit -v 1000000; assay sweep space.yaml --backend reference --cases 3 --jobs 1"
+                  " --save found.yaml"),
+            3)
+      << read("out") << read("err");
+  EXPECT_TRUE(has(read("out"), "cannot reserve"));
+  EXPECT_FALSE(fs::exists(folder_ / "found.yaml"));
+}
+#endif
+
+TEST_F(Program, ADumpThatDoesNotFitLeavesTheFailuresMessage) {
+  ASSERT_EQ(shell("ulimit -f 16; assay check --backend ./mine.so --schedule wrong --dump dumps"
+                  " --out results -p '{op: gemm, m: 64, n: 64, k: 64}'"),
+            1);
+  EXPECT_TRUE(lines().at(1).contains("wrong"));
+  EXPECT_TRUE(has(read("out"), "the tensors were not dumped"));
+  EXPECT_TRUE(fs::is_empty(folder_ / "dumps"));
+}
+
 TEST_F(Program, APluginsEnvFileReachesItsWorker) {
   write("mine.env", "# A comment\r\nTEST_PLUGIN_VERSION=from the file\r\n");
   EXPECT_EQ(shell("assay info --backend mine.so"), 0);
@@ -256,6 +319,17 @@ TEST_F(Program, TuneStoresOnlyACheckedWinnerAndMerges) {
   write("two.db", database.dump());
   EXPECT_EQ(shell("assay tune --db all.db --merge one.db --merge two.db"), 0);
   EXPECT_EQ(Json::parse(read("all.db"))["entries"].size(), 2);
+}
+
+TEST_F(Program, TuneReportsNoGainForTheDefault) {
+  ASSERT_EQ(shell("TEST_PLUGIN_SOUND=1 assay tune --backend ./mine.so --db one.db --threads 1"
+                  " --seconds 0.1 --out results" +
+                  problems({2})),
+            0);
+  EXPECT_TRUE(has(read("out"), "default  right"));
+  const Json entry = Json::parse(read("one.db"))["entries"].at(0);
+  EXPECT_EQ(entry.at("seconds"), entry.at("default_seconds"));
+  EXPECT_EQ(lines().at(1).at("median_s"), lines().at(2).at("median_s"));
 }
 
 TEST_F(Program, ImportWritesASuiteOrLeavesTheOldOne) {

@@ -37,6 +37,7 @@ std::string describe_groups(const SweepResult& result) {
 
 int sweep(const SweepArguments& arguments) {
   const RunOptions& run = arguments.common.run;
+  take_on_environment(run);
   RunOutput output(arguments.common.verbose);
   const SweepResult result = run_sweep(run, arguments.sweep, output);
   output.print(result.coverage.to_string() + "\n");
@@ -71,7 +72,7 @@ Command sweep_command() {
        [&](const std::string&) { options.large = true; }},
       {"--save", "FILE", "Add each shrunk failure to this suite",
        [&](const std::string& text) { options.save = text; }}};
-  for (Option& shared : gate_options(state->common, {"--emulate"})) {
+  for (Option& shared : gate_options(state->common, {"--emulate", "--in-process"})) {
     list.push_back(std::move(shared));
   }
   return {"sweep", "Generate problems, check them, and shrink the failures", std::move(list),

@@ -5,12 +5,25 @@
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
+#include <vector>
 
 #include "assay/plugin.h"
 
 namespace {
 
-enum Rows { kCrashes = 13, kHangs, kIsWrong, kDeclines, kExits, kChatters, kOverReads };
+enum Rows {
+  kCrashes = 13,
+  kHangs,
+  kIsWrong,
+  kDeclines,
+  kExits,
+  kChatters,
+  kOverReads,
+  kForks,
+  kForksAndIsWrong,
+  kLeavesAChild,
+  kHoards
+};
 
 struct Plan {
   const AssayProblem* problem;
@@ -31,11 +44,18 @@ AssayStatus create(const AssayProblem* problem, const AssayOptions* options, Ass
   std::strcpy(message->text, "sixteen rows");
   if (rows == kDeclines) return ASSAY_DECLINED;
   const std::string_view schedule = options->schedule;
-  info->plan = new Plan{.problem = problem,
-                        .wrong = rows == kIsWrong || schedule == "wrong",
-                        .crashes = rows == kCrashes || schedule == "crashing"};
+  info->plan =
+      new Plan{.problem = problem,
+               .wrong = rows == kIsWrong || rows == kForksAndIsWrong || schedule == "wrong",
+               .crashes = rows == kCrashes || schedule == "crashing"};
   std::strcpy(info->impl.text, "triple-loop");
+  if (std::getenv("TEST_PLUGIN_CRASHES") != nullptr) std::abort();
   return ASSAY_OK;
+}
+
+void hoard(std::size_t bytes) {
+  const std::vector<char> memory(bytes);
+  [[maybe_unused]] const char* volatile escapes = memory.data();
 }
 
 AssayStatus run(void* opaque, const AssayCall* call, AssayText* /*message*/) {
@@ -50,8 +70,10 @@ AssayStatus run(void* opaque, const AssayCall* call, AssayText* /*message*/) {
   if (m == kExits) _exit(0);
   if (m == kChatters) std::puts("chatter");
   if (m == kOverReads) c[0] = static_cast<const volatile float*>(a)[m * k];
-  if (m == kHangs) std::printf("hanging in %d\n", getpid());
-  while (m == kHangs) pause();
+  if (m == kForks || m == kForksAndIsWrong) fork();
+  if (m == kHoards) hoard(std::size_t{400} << 20);
+  if (m == kHangs || (m == kLeavesAChild && fork() == 0)) std::printf("hanging in %d\n", getpid());
+  while (m == kHangs || m == kLeavesAChild) pause();
 
   for (int64_t at = 0; at < m * n; ++at) {
     c[at] = plan.wrong && at == 1 ? 1 : 0;
@@ -65,6 +87,10 @@ void destroy(void* plan) { delete static_cast<Plan*>(plan); }
 
 AssayStatus schedules(const AssayProblem* /*problem*/, const AssayOptions* /*options*/,
                       AssayScheduleSink sink, void* context, AssayText* /*message*/) {
+  if (std::getenv("TEST_PLUGIN_SOUND") != nullptr) {
+    sink(context, "right");
+    return ASSAY_OK;
+  }
   for (const char* schedule : {"wrong", "crashing", "right"}) sink(context, schedule);
   return ASSAY_OK;
 }

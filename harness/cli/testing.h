@@ -20,7 +20,19 @@ using Json = nlohmann::json;
 using Texts = std::vector<std::string>;
 
 // The row counts at which test_plugin.cpp misbehaves.
-enum Rows { kCrashes = 13, kHangs, kIsWrong, kDeclines, kExits, kChatters, kOverReads };
+enum Rows {
+  kCrashes = 13,
+  kHangs,
+  kIsWrong,
+  kDeclines,
+  kExits,
+  kChatters,
+  kOverReads,
+  kForks,
+  kForksAndIsWrong,
+  kLeavesAChild,
+  kHoards
+};
 
 inline std::string problem(int rows) {
   return "{op: gemm, m: " + std::to_string(rows) + ", n: 3, k: 5}";
@@ -88,9 +100,9 @@ class Program : public testing::Test {
   }
 
   // Starts a run, and returns it and its worker once that has begun to hang.
-  std::pair<pid_t, pid_t> start_hanging_run() {
+  std::pair<pid_t, pid_t> start_hanging_run(int rows = kHangs) {
     const pid_t run = start("exec assay check --backend ./mine.so --timeout 600 --out results" +
-                            problems({2, kHangs, 3}));
+                            problems({2, rows, 3}));
     for (int tries = 0; tries < 6000 && !read("err").ends_with('\n'); ++tries) usleep(10000);
     const std::string said = read("err");
     return {run, std::stoi(said.substr(said.rfind(' ')))};

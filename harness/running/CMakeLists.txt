@@ -1,7 +1,8 @@
 assay_library(running
-  SOURCES benchmark.cpp case_record.cpp diagnosis.cpp
-          repetitions.cpp interrupt.cpp jobs.cpp loader.cpp machine.cpp
-          memory_budget.cpp plugin_files.cpp replay.cpp runner.cpp service.cpp tuner.cpp worker.cpp
+  SOURCES backtrace.cpp benchmark.cpp case_record.cpp control_groups.cpp diagnosis.cpp
+          interrupt.cpp jobs.cpp loader.cpp machine.cpp memory_budget.cpp plugin_files.cpp
+          process_facts.cpp repetitions.cpp replay.cpp runner.cpp service.cpp speed_limit.cpp
+          tuner.cpp worker.cpp
   PUBLIC assay::suites assay::checking assay::reports assay::timing
   PRIVATE assay::isa assay::abi fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -64,6 +64,7 @@ void note_failure(Record& record, const BackendFailure& failure) {
   record.status = failure.status;
   record.check = failure.step;
   record.signal = failure.signal;
+  record.backtrace = failure.backtrace;
   record.message = failure.what();
 }
 

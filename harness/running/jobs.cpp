@@ -73,6 +73,7 @@ class OrderedQueue {
 
 void run_in_order(const RunSettings& settings, int jobs, Index count,
                   const std::function<Delivery(Index number, Runner& runner)>& work) {
+  if (settings.in_process) jobs = 1;
   OrderedQueue queue(count);
   const auto memory = std::make_shared<MemoryBudget>(settings.memory_limit);
   const auto job = [&] {

@@ -4,33 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <thread>
 
+#include "harness/running/control_groups.h"
 #include "optimized/cpu/machine/isa.h"
 
 namespace assay {
-namespace {
-
-// The least memory limit of this process's control groups and their parents, or `most`.
-Index control_group_limit(Index most) {
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const bool unified = line.starts_with("0::");
-    if (!unified && line.find(":memory:") == std::string::npos) continue;
-    const std::filesystem::path root = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
-    auto group = std::filesystem::path(line.substr(line.rfind(':') + 1)).relative_path();
-    for (;; group = group.parent_path()) {
-      std::ifstream file(root / group / (unified ? "memory.max" : "memory.limit_in_bytes"));
-      if (Index limit = 0; file >> limit) most = std::min(most, limit);
-      if (group.empty()) break;
-    }
-  }
-  return most;
-}
-
-}  // namespace
 
 const std::vector<std::string>& cpu_isas() {
   static const std::vector<std::string> names = [] {
@@ -50,13 +29,17 @@ std::vector<std::string> native_isas() {
 }
 
 int usable_cores() {
+  static const Index quota = control_group_limits().cores;
   cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  const Index allowed = sched_getaffinity(0, sizeof cores, &cores) == 0
+                            ? CPU_COUNT(&cores)
+                            : std::thread::hardware_concurrency();
+  return static_cast<int>(std::clamp<Index>(allowed, 1, quota));
 }
 
 Index usable_memory() {
-  static const Index bytes = control_group_limit(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  static const Index bytes = std::min(control_group_limits().memory_bytes,
+                                      sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   return bytes;
 }
 

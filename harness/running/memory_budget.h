@@ -4,10 +4,17 @@
 #include <condition_variable>
 #include <mutex>
 #include <optional>
+#include <system_error>
 
 #include "problems/tensor/index.h"
 
 namespace assay {
+
+// A thread that cannot be started has, as a rule, found no room for its stack.
+inline bool is_lack_of_memory(const std::system_error& error) {
+  return error.code() == std::errc::not_enough_memory ||
+         error.code() == std::errc::resource_unavailable_try_again;
+}
 
 class MemoryBudget {
  public:

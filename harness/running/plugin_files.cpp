@@ -36,12 +36,6 @@ std::string variable(const std::vector<std::string>& environment, const std::str
   return "";
 }
 
-std::string without_kernel_name(const std::string& backend) {
-  const std::size_t at = backend.rfind(".py:");
-  const bool named = at != std::string::npos && backend.find('/', at) == std::string::npos;
-  return named ? backend.substr(0, at + 3) : backend;
-}
-
 std::string find_interpreter(const std::vector<std::string>& environment) {
   // The second is the one that ci/setup installed for a peer.
   std::string name = variable(environment, kPythonVariable);
@@ -84,6 +78,12 @@ bool is_plugin_path(const std::string& backend) {
          is_python_file(backend);
 }
 
+std::string without_kernel_name(const std::string& backend) {
+  const std::size_t at = backend.rfind(".py:");
+  const bool named = at != std::string::npos && backend.find('/', at) == std::string::npos;
+  return named ? backend.substr(0, at + 3) : backend;
+}
+
 bool is_python_file(const std::string& backend) {
   return without_kernel_name(backend).ends_with(".py");
 }
@@ -122,13 +122,24 @@ const std::vector<std::string>& optional_peers() {
   return names;
 }
 
+std::vector<char*> to_c_list(const std::vector<std::string>& texts) {
+  std::vector<char*> list;
+  for (const std::string& text : texts) list.push_back(const_cast<char*>(text.c_str()));
+  list.push_back(nullptr);
+  return list;
+}
+
+std::string environment_file(const std::string& plugin) {
+  return fs::path(plugin).replace_extension(".env");
+}
+
 std::vector<std::string> worker_environment(const std::string& plugin,
                                             const std::vector<std::string>& extra) {
   std::vector<std::string> environment;
   for (char** variable = environ; *variable != nullptr; ++variable) {
     environment.emplace_back(*variable);
   }
-  const fs::path path = fs::path(plugin).replace_extension(".env");
+  const fs::path path = environment_file(plugin);
   std::ifstream file(path);
   int number = 0;
   for (std::string line; std::getline(file, line);) {

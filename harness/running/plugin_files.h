@@ -12,6 +12,9 @@ bool is_plugin_path(const std::string& backend);
 // FILE.py, or FILE.py:NAME for one kernel of that file.
 bool is_python_file(const std::string& backend);
 
+// The file itself, without any :NAME.
+std::string without_kernel_name(const std::string& backend);
+
 // Also true for the name of a Python file in the folder.
 bool runs_in_python(const std::string& backend, const std::string& folder);
 
@@ -27,6 +30,12 @@ std::string find_plugin(const std::string& backend, const std::string& folder);
 const std::vector<std::string>& optional_peers();
 inline constexpr const char* kPeerAdvice =
     "run ci/setup with micromamba, mamba or conda on PATH, then configure and build again";
+
+// For a new process. It points into the texts, and ends with null.
+std::vector<char*> to_c_list(const std::vector<std::string>& texts);
+
+// NAME.env for NAME.so. It need not exist.
+std::string environment_file(const std::string& plugin);
 
 // This process's environment, then the KEY=VALUE lines of the file NAME.env beside NAME.so, then
 // `extra`. LD_LIBRARY_PATH is prepended to; any other key is replaced. Throws Unavailable.

@@ -10,12 +10,13 @@
 #include <vector>
 
 #include "harness/checking/check.h"
+#include "harness/running/backtrace.h"
 #include "harness/running/runner.h"
 
 namespace assay {
 
-// Where a new worker finds the two.
-inline constexpr int kSocketDescriptor = 3, kActivityDescriptor = 4;
+// Where a new worker finds the two, and the pipe whose closing kills it and all that it started.
+inline constexpr int kSocketDescriptor = 3, kActivityDescriptor = 4, kLifelineDescriptor = 5;
 
 using MessageLength = std::uint64_t;
 
@@ -26,7 +27,10 @@ struct Activity {
   std::array<char, 64> step;
   std::array<char, ASSAY_TEXT_SIZE> impl;
   std::array<char, 256> fault;  // Where a bad address lay.
+  int signal;                   // The first that was caught, if any.
+  RawBacktrace backtrace;
 };
+static_assert(sizeof(Activity) <= 4096);
 
 enum class Verb { start, check, list_schedules, disassemble, hold_plan, time_plan, release_plan };
 
@@ -45,7 +49,7 @@ struct Request {
   bool emulate = false;
 };
 
-enum class Answer { done, declined, error };
+enum class Answer { done, declined, error, out_of_memory };
 
 struct Reply {
   Answer answer = Answer::done;

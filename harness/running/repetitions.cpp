@@ -1,11 +1,12 @@
 #include "harness/running/repetitions.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "reports/summaries/statistics.h"
 
 namespace assay {
 namespace {
-
-constexpr int kFewestRepetitions = 5, kMostRepetitions = 20;
 
 void add_repetition(Timing& whole, const Timing& repetition) {
   const auto before = static_cast<double>(whole.repetitions.size());
@@ -21,31 +22,48 @@ void add_repetition(Timing& whole, const Timing& repetition) {
 
 }  // namespace
 
-std::vector<Record> run_in_repetitions(
-    Benchmark& benchmark, const std::vector<Entrant>& entrants, const RoundSettings& rounds,
-    const std::function<bool(const std::vector<Record>&)>& settled) {
-  RoundSettings brief = rounds;
-  brief.seconds /= kFewestRepetitions;
-  std::vector<Record> records = benchmark.run(entrants, brief);
-  for (Record& record : records) {
-    if (record.timing) record.timing->repetitions = {std::ssize(record.timing->samples_s)};
-  }
-  for (int done = 1; done < kFewestRepetitions || (done < kMostRepetitions && !settled(records));
-       ++done) {
-    std::vector<Record> repetition = records;
-    for (Record& record : repetition) record.timing.reset();
-    benchmark.end_workers();
-    benchmark.time(entrants, brief, repetition);
-    for (std::size_t at = 0; at < records.size(); ++at) {
-      if (!records[at].timing) continue;
-      if (repetition[at].timing) {
-        add_repetition(*records[at].timing, *repetition[at].timing);
-      } else {
-        records[at] = repetition[at];  // It failed this time.
+RepeatedTiming::RepeatedTiming(std::vector<Entrant> entrants, const RoundSettings& rounds)
+    : entrants_(std::move(entrants)),
+      rounds_{.seconds = rounds.seconds / kRepetitions, .cold = rounds.cold, .fewest = 1} {}
+
+void RepeatedTiming::repeat(Benchmark& benchmark) {
+  if (repetitions_ == 0) {
+    records_ = benchmark.run(entrants_, rounds_);
+    for (Record& record : records_) {
+      if (record.timing) record.timing->repetitions = {std::ssize(record.timing->samples_s)};
+    }
+  } else {
+    std::vector<Record> again = records_;
+    for (Record& record : again) {
+      if (!record.timing) record.status = Status::unsupported;  // So it is not timed now either.
+      record.timing.reset();
+    }
+    benchmark.time(entrants_, rounds_, again);
+    for (std::size_t at = 0; at < records_.size(); ++at) {
+      std::optional<Timing>& whole = records_[at].timing;
+      const std::optional<Timing>& part = again[at].timing;
+      if (whole && part) {
+        add_repetition(*whole, *part);
+        if (again[at].status == records_[at].status) continue;
+        again[at].timing = whole;  // A peer went wrong this time, and is still timed.
+        records_[at] = again[at];
+      } else if (whole) {
+        records_[at] = again[at];
       }
     }
   }
-  return records;
+  ++repetitions_;
+}
+
+bool RepeatedTiming::is_timed() const {
+  return std::any_of(records_.begin(), records_.end(),
+                     [](const Record& record) { return record.timing.has_value(); });
+}
+
+bool RepeatedTiming::is_slow() const {
+  return std::any_of(records_.begin(), records_.end(), [](const Record& record) {
+    return record.timing && record.timing->median_s > kSlowCallSeconds;
+  });
 }
 
 }  // namespace assay

@@ -1,18 +1,36 @@
-// Times two builds against each other. A process keeps its luck in memory placement for life, so
-// more rounds would only measure that luck more exactly: each repetition gets fresh workers.
+// A timing made of several short ones. A process keeps its luck in memory placement for life, and a
+// disturbance of the machine may last a second, so more rounds in a row would only measure that
+// luck more exactly. Each repetition is meant to come at another moment, in fresh workers.
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "harness/running/benchmark.h"
 
 namespace assay {
 
-// Like Benchmark::run, with every timing made of several repetitions. After the first few it stops
-// once `settled` says so.
-std::vector<Record> run_in_repetitions(
-    Benchmark& benchmark, const std::vector<Entrant>& entrants, const RoundSettings& rounds,
-    const std::function<bool(const std::vector<Record>&)>& settled);
+inline constexpr int kRepetitions = 7;
+
+class RepeatedTiming {
+ public:
+  // `rounds.seconds` is shared among kRepetitions.
+  RepeatedTiming(std::vector<Entrant> entrants, const RoundSettings& rounds);
+
+  // The first time, this also checks the entrants. A later failure takes the place of the timing.
+  void repeat(Benchmark& benchmark);
+
+  int repetitions() const { return repetitions_; }
+  bool is_timed() const;  // Any of the entrants.
+  bool is_slow() const;   // A call of one takes so long that disturbances average out within it.
+
+  const std::vector<Entrant>& entrants() const { return entrants_; }
+  const std::vector<Record>& records() const { return records_; }
+
+ private:
+  std::vector<Entrant> entrants_;
+  RoundSettings rounds_;
+  std::vector<Record> records_;
+  int repetitions_ = 0;
+};
 
 }  // namespace assay

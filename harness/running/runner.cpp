@@ -14,6 +14,7 @@
 #include "harness/running/machine.h"
 #include "harness/running/memory_budget.h"
 #include "harness/running/plugin_files.h"
+#include "harness/running/process_facts.h"
 #include "harness/running/replay.h"
 #include "harness/running/worker.h"
 #include "problems/ops/fields.h"
@@ -40,6 +41,21 @@ TimeLimits limits_for(const Problem& problem, const RunSettings& settings) {
   const double usual = default_timeout(problem);
   const double step_s = settings.timeout_s.value_or(usual);
   return {.step_s = step_s, .judging_s = std::max(step_s, 10 * usual)};
+}
+
+std::unique_ptr<Holder> holder_for(const std::string& plugin, const Target& target,
+                                   const RunSettings& settings) {
+  if (settings.in_process) return std::make_unique<InProcess>();
+  const std::vector<std::string> environment = worker_environment(plugin, target.environment);
+  return std::make_unique<Worker>(worker_command(plugin, settings.plugin_folder, environment),
+                                  plugin, environment);
+}
+
+// That is the machine's lack, and no fault of the backend.
+void require_memory(const Reply& reply) {
+  if (reply.answer != Answer::out_of_memory) return;
+  throw BackendFailure(Status::unsupported, std::string(kMemoryLimitCheck), "",
+                       "the system has not the memory for it: " + reply.message);
 }
 
 RunSettings amended(RunSettings settings, const CheckRequest& request) {
@@ -93,7 +109,7 @@ void complete_dump(Record& record, const Case& subject, std::uint64_t seed,
 
 struct Runner::State {
   struct Seat {
-    std::unique_ptr<Worker> worker;
+    std::unique_ptr<Holder> worker;
     BackendInfo info;
     TimeLimits timing_limits;  // For the plan that it holds.
 
@@ -115,9 +131,7 @@ struct Runner::State {
     if (seat.worker && seat.worker->alive()) return seat;
 
     const std::string plugin = find_plugin(target.backend, settings.plugin_folder);
-    const std::vector<std::string> environment = worker_environment(plugin, target.environment);
-    auto worker = std::make_unique<Worker>(
-        worker_command(plugin, settings.plugin_folder, environment), plugin, environment);
+    std::unique_ptr<Holder> worker = holder_for(plugin, target, settings);
     Reply reply;
     try {
       // A time-out that was given holds here too, but never one too short to load a library.
@@ -130,7 +144,7 @@ struct Runner::State {
     } catch (const BackendFailure& failure) {
       reply = {.answer = Answer::error, .message = failure.what()};
     }
-    if (reply.answer == Answer::error) {
+    if (reply.answer == Answer::error || reply.answer == Answer::out_of_memory) {
       throw Unavailable(
           fmt::format("backend '{}' is not available: {}", target.backend, reply.message));
     }
@@ -144,6 +158,7 @@ struct Runner::State {
       throw IsaUnavailable(fmt::format("backend '{}' is not available at ISA {}: {}",
                                        target.backend, target.isa, reply.message));
     }
+    worker->limit_memory(memory->limit());
     seat.worker = std::move(worker);
     seat.info = reply.backend;
     seat.history.clear();
@@ -153,6 +168,7 @@ struct Runner::State {
   Reply ask_and_pause(Seat& seat, Request request, const TimeLimits& limits) {
     Reply reply = seat.worker->ask(std::move(request), limits);
     seat.worker->pause();
+    require_memory(reply);
     if (reply.answer != Answer::done)
       throw BackendFailure(Status::fail, "error", "", reply.message);
     return reply;
@@ -183,6 +199,7 @@ struct Runner::State {
     question.dump_file = dump;
     try {
       const Reply reply = seat.worker->ask(std::move(question), limits_for(subject.problem, used));
+      require_memory(reply);
       if (reply.answer != Answer::done) {
         throw BackendFailure(Status::fail, std::string(kHarnessCheck), "",
                              "the check could not be made: " + reply.message);
@@ -191,6 +208,10 @@ struct Runner::State {
     } catch (const BackendFailure& failure) {
       note_failure(record, failure);
       record.impl = seat.worker->impl();
+    }
+    if (record.check == kMemoryLimitCheck) {
+      seat.worker.reset();
+      return record;
     }
     if (is_failure(record.status))
       seat.before_failure.assign(seat.history.begin(), seat.history.end());
@@ -223,7 +244,9 @@ struct Runner::State {
   Record check(const Case& subject, Target target, CheckRequest request,
                const Expectation& expectation) {
     Record record = check_once(subject, target, request, expectation);
-    if (!request.is_final || !deserves_diagnosis(record, subject.problem)) return record;
+    // In this process there is no fresh worker to be had, and no surviving a crash.
+    if (!request.is_final || settings.in_process || !deserves_diagnosis(record, subject.problem))
+      return record;
     request.is_final = false;
     const auto again = [&](const std::vector<Predecessor>& after, const Value& keys, bool fresh) {
       Target changed = target;
@@ -273,6 +296,10 @@ Runner::~Runner() = default;
 const RunSettings& Runner::settings() const { return state_->settings; }
 
 BackendInfo Runner::start(const Target& target) { return state_->started(target).info; }
+
+std::vector<std::string> Runner::libraries(const Target& target) {
+  return loaded_code(state_->started(target).worker->process());
+}
 
 Record Runner::check(const Case& subject, const Target& target, const CheckRequest& request) {
   return check(subject, target, request, {});

@@ -28,6 +28,7 @@ struct RunSettings {
   std::optional<Index> memory_limit;  // In bytes. The default is a share of RAM.
   bool require_support = false;       // A declined problem is a failure, whatever its suite says.
   bool emulate = false;               // Backends that can emulate an ISA do, though it is native.
+  bool in_process = false;            // The one backend runs here, on one job, with no limits.
   Value contract;                     // Keys for every backend, over a suite's and the plan's own.
 };
 
@@ -97,14 +98,17 @@ struct PlanCosts {
 // A backend crashed, hung or reported an error, outside a check.
 class BackendFailure : public std::runtime_error {
  public:
-  BackendFailure(Status status, std::string step, std::string signal, const std::string& message)
+  BackendFailure(Status status, std::string step, std::string signal, const std::string& message,
+                 std::vector<std::string> backtrace = {})
       : std::runtime_error(message),
         status(status),
         step(std::move(step)),
-        signal(std::move(signal)) {}
+        signal(std::move(signal)),
+        backtrace(std::move(backtrace)) {}
 
   Status status;
   std::string step, signal;
+  std::vector<std::string> backtrace;
 };
 
 // Keeps one worker for each backend, ISA and environment, started when first needed and again after
@@ -119,6 +123,9 @@ class Runner {
   const RunSettings& settings() const;
 
   BackendInfo start(const Target& target);
+
+  // The files whose code the target's worker has loaded so far, sorted.
+  std::vector<std::string> libraries(const Target& target);
 
   // The memory limit, known failures and required support are applied. A final failure is checked
   // again in a fresh worker, so that its replay command fails too, and it names any contract that

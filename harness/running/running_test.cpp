@@ -4,14 +4,18 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <latch>
 #include <numeric>
 
+#include "harness/running/control_groups.h"
 #include "harness/running/jobs.h"
 #include "harness/running/machine.h"
 #include "harness/running/plugin_files.h"
 #include "harness/running/protocol.h"
 #include "harness/running/replay.h"
+#include "harness/running/speed_limit.h"
 #include "harness/running/wire.h"
 
 namespace assay {
@@ -88,6 +92,64 @@ TEST(Wire, CarriesAReplyAndRefusesEveryShorterMessage) {
   for (std::size_t size = 0; size < bytes.size(); ++size) {
     EXPECT_THROW(wire::decode<Reply>(bytes.substr(0, size)), std::length_error);
   }
+}
+
+TEST(ControlGroups, GiveTheTightestLimitsOfEitherVersion) {
+  namespace fs = std::filesystem;
+  std::string pattern = fs::temp_directory_path() / "assay-groups-XXXXXX";
+  const fs::path root = mkdtemp(pattern.data());
+  const auto write = [&](const std::string& name, const std::string& text) {
+    fs::create_directories((root / name).parent_path());
+    std::ofstream(root / name) << text << '\n';
+  };
+  const auto limits = [&](const std::string& membership) {
+    write("membership", membership);
+    return control_group_limits(root / "membership", root);
+  };
+  write("job/cpu.max", "250000 100000");
+  write("job/step/cpu.max", "max 100000");
+  write("job/memory.max", "max");
+  write("job/step/memory.max", "4096");
+  EXPECT_EQ(limits("0::/job/step").cores, 3);
+  EXPECT_EQ(limits("0::/job/step").memory_bytes, 4096);
+  EXPECT_EQ(limits("0::/").cores, GroupLimits().cores);
+
+  write("cpu/cpu.cfs_quota_us", "-1");
+  write("cpu/cpu.cfs_period_us", "100000");
+  write("cpu/box/cpu.cfs_quota_us", "50000");
+  write("cpu/box/cpu.cfs_period_us", "100000");
+  write("memory/box/memory.limit_in_bytes", "8192");
+  EXPECT_EQ(limits("2:cpu,cpuacct:/box\n1:memory:/box").cores, 1);
+  EXPECT_EQ(limits("2:cpu,cpuacct:/box\n1:memory:/box").memory_bytes, 8192);
+  EXPECT_EQ(limits("2:cpu,cpuacct:/").cores, GroupLimits().cores);
+  fs::remove_all(root);
+}
+
+TEST(SpeedLimit, WarnsOnlyOfWhatNothingExplains) {
+  const auto warns = [](const Problem& problem, double times_the_peak,
+                        const std::string& impl = "") {
+    Record record{.isa = "avx2", .impl = impl};
+    record.timing = {.median_s = 1, .flops = times_the_peak * 1e9, .peak_flops_per_s = 1e9};
+    warn_past_peak(record, problem);
+    return !record.notices.empty();
+  };
+  const Problem plain{.geometry =
+                          Convolution{.ic = 8, .oc = 8, .axes = {{.input = 9, .kernel = 3}}}};
+  EXPECT_FALSE(warns(plain, 1.1));
+  EXPECT_TRUE(warns(plain, 2.39));
+  EXPECT_FALSE(warns(plain, 2.39, "Winograd F(4,3)"));
+  EXPECT_TRUE(warns(plain, 25, "Winograd F(4,3)"));
+
+  Problem fast = plain, narrow = plain, padded = plain;
+  fast.math = Math::fast;
+  narrow.types.src = DataType::u8;
+  // One tap in three meets the input.
+  std::get<Convolution>(padded.geometry).axes = {{.kernel = 3, .pad_begin = 1, .pad_end = 1}};
+  for (const Problem& explained : {fast, narrow, padded}) {
+    EXPECT_FALSE(warns(explained, 3));
+    EXPECT_TRUE(warns(explained, 25));
+  }
+  EXPECT_TRUE(warns(padded, 4));
 }
 
 TEST(WorkerEnvironment, PrependsToTheLibraryPathAndReplacesTheRest) {

@@ -2,22 +2,27 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <optional>
+#include <system_error>
 #include <utility>
 
 #include "harness/abi/bridge.h"
 #include "harness/checking/guards/device.h"
 #include "harness/checking/timed_plan.h"
+#include "harness/running/loader.h"
+#include "harness/running/memory_budget.h"
 #include "harness/running/protocol.h"
 #include "harness/running/wire.h"
 #include "harness/timing/stopwatch.h"
@@ -30,6 +35,9 @@ namespace {
 // A signal handler and a C callback can reach only globals.
 Activity* activity = nullptr;
 decltype(AssayBackend::create) plugin_create = nullptr;
+decltype(AssayBackend::run) plugin_run = nullptr;
+pid_t own_process = 0;
+bool has_forked = false;
 std::string created_key;
 double created_seconds = 0;
 
@@ -48,7 +56,21 @@ void write_text(std::array<char, kSize>& field, std::string_view text) {
   field[text.copy(field.data(), kSize - 1)] = '\0';
 }
 
+// Where a plug-in forks and both processes return, a second set of replies would be taken for the
+// verdicts on later cases.
+void leave_if_forked() {
+  if (getpid() != own_process) _exit(0);
+}
+
+// Timed calls follow each other without a step between them, and have no time for a system call.
+AssayStatus timed_run(void* plan, const AssayCall* call, AssayText* message) {
+  const AssayStatus status = plugin_run(plan, call, message);
+  if (has_forked) leave_if_forked();
+  return status;
+}
+
 void begin_step(std::string_view step) {
+  leave_if_forked();
   write_text(activity->step, step);
   activity->judging = step == "judge";
   ++activity->steps;
@@ -67,27 +89,57 @@ AssayStatus watched_create(const AssayProblem* problem, const AssayOptions* opti
   return status;
 }
 
-void catch_bad_addresses() {
+void note_crash(int signal, siginfo_t* info, void* /*context*/) {
+  // Threads that run one kernel often crash together. The first will end the process.
+  static std::atomic_flag taken;
+  if (getpid() == own_process) {
+    if (taken.test_and_set()) sleep(2);
+    activity->signal = signal;
+    const std::span<char> text(activity->fault.data(), activity->fault.size() - 1);
+    activity->fault[describe_fault_address(info->si_addr, text)] = '\0';
+    capture_backtrace(activity->backtrace);
+  }
+  std::signal(signal, SIG_DFL);
+  raise(signal);
+}
+
+void catch_crashes() {
   static std::array<char, 1 << 16> spare_stack;  // The fault may be in the stack itself.
   const stack_t stack{.ss_sp = spare_stack.data(), .ss_size = spare_stack.size()};
   sigaltstack(&stack, nullptr);
+  capture_backtrace(activity->backtrace);
 
   struct sigaction action {};
-  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND;
-  action.sa_sigaction = [](int signal, siginfo_t* info, void* /*context*/) {
-    const std::span<char> text(activity->fault.data(), activity->fault.size() - 1);
-    activity->fault[describe_fault_address(info->si_addr, text)] = '\0';
-    raise(signal);
-  };
-  sigaction(SIGSEGV, &action, nullptr);
-  sigaction(SIGBUS, &action, nullptr);
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  action.sa_sigaction = note_crash;
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) {
+    struct sigaction old {};
+    sigaction(signal, nullptr, &old);
+    // A plug-in may emulate instructions from a handler of its own.
+    if (signal == SIGSEGV || signal == SIGBUS || old.sa_handler == SIG_DFL) {
+      sigaction(signal, &action, nullptr);
+    }
+  }
 }
 
 class Service {
  public:
-  explicit Service(const BackendHost& host) : host_(host) {}
+  // A debugger or a sanitizer wants a crash for itself.
+  Service(const BackendHost& host, Activity& page, bool catches_crashes)
+      : host_(host), catches_crashes_(catches_crashes) {
+    activity = &page;
+    own_process = getpid();
+    pthread_atfork(nullptr, nullptr, [] { has_forked = true; });
+  }
 
   Reply serve(const Request& request) {
+    Reply reply = answer(request);
+    leave_if_forked();
+    return reply;
+  }
+
+ private:
+  Reply answer(const Request& request) {
     activity->impl[0] = '\0';
     begin_step("judge");
     try {
@@ -112,14 +164,17 @@ class Service {
       }
       return {};
     } catch (const std::bad_alloc&) {
-      return {.answer = Answer::error, .message = "out of memory"};
+      return {.answer = Answer::out_of_memory, .message = "an allocation failed"};
+    } catch (const std::system_error& error) {
+      return {.answer = is_lack_of_memory(error) ? Answer::out_of_memory : Answer::error,
+              .message = error.what()};
     } catch (const std::exception& error) {
       return {.answer = Answer::error, .message = error.what()};
     }
   }
 
- private:
   Reply start(const Request& request) {
+    if (catches_crashes_) catch_crashes();
     begin_step("load");
     backend_ = host_.load(request.plugin, request.isa);
     plugin_create = std::exchange(backend_.create, watched_create);
@@ -141,7 +196,9 @@ class Service {
       return {.answer = status == ASSAY_DECLINED ? Answer::declined : Answer::error,
               .message = to_string(message)};
     }
-    catch_bad_addresses();
+    if (catches_crashes_) catch_crashes();  // Again: a library may have set handlers of its own.
+    timed_backend_ = backend_;
+    plugin_run = std::exchange(timed_backend_.run, timed_run);
     return {.backend = {.path = request.plugin,
                         .name = backend_.name != nullptr ? backend_.name : "",
                         .version = to_string(info.version),
@@ -190,7 +247,7 @@ class Service {
   PlanCosts hold_plan(const Request& request) {
     const Problem problem = parse_problem(request.problem);
     begin_step("set-up for timing");
-    plan_.emplace(backend_, problem, request.source, request.plan);
+    plan_.emplace(timed_backend_, problem, request.source, request.plan);
     threads_ = request.plan.threads;
     packs_ = !problem.constant_weights && plan_->info().packed_bytes > 0;
 
@@ -216,7 +273,8 @@ class Service {
   }
 
   const BackendHost& host_;
-  AssayBackend backend_{};
+  bool catches_crashes_;
+  AssayBackend backend_{}, timed_backend_{};
   std::string isa_, database_;
   AssaySettings settings_{};
   std::optional<TimedPlan> plan_;
@@ -264,17 +322,34 @@ int serve_supervisor(std::string_view supervisor, const BackendHost& host) {
   // Out of the way of a plug-in that writes to a descriptor it never opened.
   const int socket = fcntl(kSocketDescriptor, F_DUPFD_CLOEXEC, 60);
   if (page == MAP_FAILED || socket < 0) return 1;
-  activity = static_cast<Activity*>(page);
+  // It stays open in a plug-in's children too, so that it outlives this process.
+  if (fcntl(kLifelineDescriptor, F_DUPFD, 60) >= 0) close(kLifelineDescriptor);
   close(kSocketDescriptor);
   close(kActivityDescriptor);
   std::setvbuf(stdout, nullptr, _IONBF, 0);  // What a plug-in prints must outlive its crash.
   std::signal(SIGTTOU, SIG_IGN);
 
-  Service service(host);
+  Service service(host, *static_cast<Activity*>(page), true);
   while (const std::optional<Request> request = receive_request(socket)) {
     if (!send_reply(socket, service.serve(*request))) break;
   }
   return 0;
+}
+
+Reply serve_here(const Request& request) {
+  static Activity page{};
+  static const BackendHost host{.load = [](const std::string& path, const std::string& /*isa*/) {
+    return load_plugin(path);
+  }};
+  static Service service(host, page, false);
+  static std::optional<std::pair<std::string, Reply>> started;
+  if (request.verb != Verb::start) return service.serve(request);
+
+  // A plug-in is started once in a process, at one ISA.
+  const std::string key = request.plugin + " at " + request.isa;
+  if (!started) started = {key, service.serve(request)};
+  if (started->first == key) return started->second;
+  return {.answer = Answer::error, .message = "this process already holds " + started->first};
 }
 
 }  // namespace assay

@@ -22,4 +22,10 @@ struct BackendHost {
 // `supervisor` is that process's number. Returns the worker's exit code.
 int serve_supervisor(std::string_view supervisor, const BackendHost& host);
 
+struct Request;
+struct Reply;
+
+// Serves one request in this process, for a debugger or a sanitizer. For one thread.
+Reply serve_here(const Request& request);
+
 }  // namespace assay

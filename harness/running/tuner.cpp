@@ -96,6 +96,12 @@ Search search_schedules(Benchmark& benchmark, const Entrant& entrant, double sec
     if (const Record* winner = choose_winner(records)) {
       search.records.push_back(*winner);
       search.has_winner = true;
+      // Two timings of one plan differ by noise alone, which must not pass for a gain or a loss.
+      const Record& usual = search.records.front();
+      search.is_default = usual.timing && usual.impl == winner->impl &&
+                          (winner->schedule == ranked.front() ||
+                           usual.impl.find(winner->schedule) != std::string::npos);
+      if (search.is_default) search.records.back().timing = usual.timing;
     }
   }
   return search;

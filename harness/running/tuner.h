@@ -12,6 +12,7 @@ struct Search {
   // Of the backend's own choice; then of every schedule that failed; last, of the winner.
   std::vector<Record> records;
   bool has_winner = false;
+  bool is_default = false;  // The winner is the backend's own choice, and has its timing.
   Index listed = 0, tried = 0;
 };
 

@@ -16,8 +16,11 @@
 #include <utility>
 
 #include "harness/running/interrupt.h"
+#include "harness/running/plugin_files.h"
+#include "harness/running/process_facts.h"
+#include "harness/running/service.h"
 #include "harness/running/wire.h"
-#include "harness/timing/stopwatch.h"
+#include "reports/summaries/table.h"
 
 namespace assay {
 namespace {
@@ -47,21 +50,15 @@ std::string describe_step(const std::string& step) {
   return "during " + step;
 }
 
-std::vector<char*> to_c_list(const std::vector<std::string>& texts) {
-  std::vector<char*> list;
-  for (const std::string& text : texts) list.push_back(const_cast<char*>(text.c_str()));
-  list.push_back(nullptr);
-  return list;
-}
-
 // In a process group of its own, the worker does not see the terminal's Ctrl-C, and can be killed
 // with all that it started.
 pid_t spawn(const std::vector<std::string>& arguments, const std::vector<std::string>& environment,
-            int socket, int page) {
+            int socket, int page, int lifeline) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, socket, kSocketDescriptor);
   posix_spawn_file_actions_adddup2(&files, page, kActivityDescriptor);
+  posix_spawn_file_actions_adddup2(&files, lifeline, kLifelineDescriptor);
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
   posix_spawnattr_t attributes;
@@ -100,6 +97,13 @@ class Watchdog {
 
 }  // namespace
 
+Reply InProcess::ask(Request request, const TimeLimits& /*limits*/) {
+  throw_if_interrupted();
+  return serve_here(request);
+}
+
+pid_t InProcess::process() const { return getpid(); }
+
 Worker::Descriptor& Worker::Descriptor::operator=(Descriptor&& other) noexcept {
   std::swap(number_, other.number_);
   return *this;
@@ -119,16 +123,30 @@ Worker::Worker(std::vector<std::string> command, const std::string& plugin,
   socket_ = Descriptor(ends[0]);
   const Descriptor their_end(ends[1]);
 
-  // Its number must not be the one that the socket is about to take.
-  const Descriptor any_page(memfd_create("assay-activity", MFD_CLOEXEC));
-  const Descriptor page(fcntl(any_page.get(), F_DUPFD_CLOEXEC, kActivityDescriptor + 1));
-  if (page.get() < 0 || ftruncate(page.get(), sizeof(Activity)) != 0) fail_to_start(program, errno);
+  // Their numbers must not be ones that the others are about to take.
+  const auto moved_up = [](int number) {
+    const Descriptor original(number);
+    return fcntl(number, F_DUPFD_CLOEXEC, kLifelineDescriptor + 1);
+  };
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_to_start(program, errno);
+  lifeline_ = Descriptor(ends[1]);
+  const Descriptor their_lifeline(moved_up(ends[0]));
+  const Descriptor page(moved_up(memfd_create("assay-activity", MFD_CLOEXEC)));
+  // `ulimit -f` holds for this file too, and one of any size maps a whole page.
+  if (ftruncate(page.get(), sizeof(Activity)) != 0 && ftruncate(page.get(), 1) != 0) {
+    fail_to_start(program, errno);
+  }
   void* memory = mmap(nullptr, sizeof(Activity), PROT_READ, MAP_SHARED, page.get(), 0);
   if (memory == MAP_FAILED) fail_to_start(program, errno);
   activity_.reset(static_cast<Activity*>(memory), [](Activity* at) { munmap(at, sizeof *at); });
 
   command.insert(command.end(), {std::to_string(getpid()), plugin});
-  process_ = spawn(command, environment, their_end.get(), page.get());
+  process_ = spawn(command, environment, their_end.get(), page.get(), their_lifeline.get());
+
+  // When our end closes, however this process ends, the system signals the worker's whole group.
+  fcntl(their_lifeline.get(), F_SETOWN, -process_);
+  fcntl(their_lifeline.get(), F_SETSIG, SIGKILL);
+  fcntl(their_lifeline.get(), F_SETFL, O_ASYNC);
 }
 
 // A worker that is left to exit runs its exit handlers, where profilers write their files.
@@ -178,6 +196,7 @@ std::string Worker::exchange(std::string_view message, const TimeLimits& limits)
     } else if (has_exited()) {
       report_death();  // A child of the worker holds the socket open.
     }
+    watch_memory();
     if (received.size() >= sizeof(MessageLength)) {
       const auto length = wire::decode<MessageLength>(received);
       if (length > kLongestReply) throw std::length_error("too long a reply");
@@ -186,6 +205,27 @@ std::string Worker::exchange(std::string_view message, const TimeLimits& limits)
     const double limit_s = activity_->judging ? limits.judging_s : limits.step_s;
     if (watchdog.seconds_in_step() > limit_s) report_time_out(limit_s);
   }
+}
+
+void Worker::limit_memory(Index bytes) {
+  constexpr Index kAllowance = 128 << 20;  // For stacks, pools and what malloc keeps.
+  memory_limit_ = bytes;
+  most_memory_ = peak_memory(process_) + bytes + kAllowance;
+}
+
+// A limit on the address space would turn into crashes, and would count reservations too.
+void Worker::watch_memory() {
+  constexpr double kSecondsBetweenLooks =
+      0.005;  // Too short to touch much more than the allowance.
+  if (memory_limit_ == 0 || since_memory_.seconds() < kSecondsBetweenLooks) return;
+  since_memory_ = {};
+  if (peak_memory(process_) <= most_memory_) return;
+  kill_and_reap();
+  throw BackendFailure(
+      Status::unsupported, std::string(kMemoryLimitCheck), "",
+      fmt::format("with the backend's own allocations it took more than the memory limit of {}; "
+                  "--memory-limit raises it",
+                  format_bytes(static_cast<double>(memory_limit_))));
 }
 
 void Worker::pause() {
@@ -224,7 +264,8 @@ void Worker::report_death() {
                          fmt::format("the process exited with code {} {}", WEXITSTATUS(status),
                                      describe_step(step)));
   }
-  const int number = WTERMSIG(status);
+  // Walking a damaged stack may have brought a second signal.
+  const int number = activity_->signal != 0 ? activity_->signal : WTERMSIG(status);
   const char* abbreviation = sigabbrev_np(number);
   const std::string signal =
       abbreviation != nullptr ? fmt::format("SIG{}", abbreviation) : fmt::format("{}", number);
@@ -233,7 +274,10 @@ void Worker::report_death() {
     message += ": an access " + fault;
   }
   if (number == SIGKILL) message += "; the system may have run out of memory";
-  throw BackendFailure(Status::crash, step, signal, message);
+  std::vector<std::string> frames = symbolise(activity_->backtrace);
+  if (const std::string place = summarise_backtrace(frames); !place.empty())
+    message += "; " + place;
+  throw BackendFailure(Status::crash, step, signal, message, std::move(frames));
 }
 
 void Worker::report_time_out(double limit_s) {

@@ -7,7 +7,7 @@ add_custom_target(assay_commit COMMAND ${write_commit} BYPRODUCTS commit.h VERBA
 
 assay_library(session
   SOURCES bench.cpp check.cpp fingerprint.cpp installation.cpp lineup.cpp options.cpp recorder.cpp
-          share.cpp sweep.cpp tune.cpp
+          rule_names.cpp share.cpp sweep.cpp tune.cpp
   PUBLIC assay::running assay::sweeping assay::tuning
   PRIVATE assay::faulty fmt::fmt)
 add_dependencies(assay_session assay_commit)

@@ -3,13 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <deque>
+#include <functional>
 #include <map>
 #include <utility>
 
 #include "harness/running/interrupt.h"
 #include "harness/running/machine.h"
 #include "harness/running/repetitions.h"
+#include "harness/running/speed_limit.h"
 #include "harness/session/fingerprint.h"
+#include "harness/session/rule_names.h"
 #include "harness/session/share.h"
 #include "harness/timing/peaks.h"
 
@@ -17,12 +22,17 @@ namespace assay {
 namespace {
 
 constexpr int kFirstPeakTrials = 40, kLaterPeakTrials = 4;
+constexpr int kSlowRepetitions = 3, kMostRepetitions = 21;
+
+// Layers take turns within a group of about this much timing. It is what a killed run may lose.
+constexpr double kGroupSeconds = 30;
 
 // The cases that are timed against each other: one layer, in each type of --dtype.
 using Layer = std::vector<Case>;
 
 struct Layers {
   std::vector<Layer> all;
+  std::vector<Case> firsts;       // Of each.
   std::vector<std::size_t> ours;  // This shard's.
   std::string selection;
 };
@@ -43,9 +53,8 @@ Layers select_layers(const RunOptions& run, const BenchOptions& options) {
       layers.all[index].push_back(std::move(share.cases[index]));
     }
   }
-  std::vector<Case> firsts;
-  for (const Layer& layer : layers.all) firsts.push_back(layer.front());
-  layers.ours = shard_indices(firsts, run.shard);
+  for (const Layer& layer : layers.all) layers.firsts.push_back(layer.front());
+  layers.ours = shard_indices(layers.firsts, run.shard);
   layers.selection = fingerprint.text();
   return layers;
 }
@@ -95,18 +104,94 @@ void raise_peaks(std::vector<Peak>& peaks, std::vector<Record>& records) {
   }
 }
 
-std::vector<Record> time_layer(Benchmark& benchmark, const Layer& layer, const Lineup& lineup,
-                               const BenchOptions& options, Index layer_count) {
-  std::vector<Entrant> entrants;
-  for (const Case& subject : layer) {
-    for (const Target& target : lineup.targets) entrants.push_back({subject, target});
+// Passes over some layers again and again, so that each one's repetitions are spread over the time
+// that all of them take.
+class Passes {
+ public:
+  Passes(const RunSettings& settings, const BenchOptions& options, const Layers& layers,
+         const Lineup& lineup, Recorder& recorder,
+         std::function<void(const RepeatedTiming&)> deliver)
+      : settings_(settings),
+        options_(options),
+        layers_(layers),
+        lineup_(lineup),
+        recorder_(recorder),
+        deliver_(std::move(deliver)),
+        delivered_(recorder.resumed_cases()) {}
+
+  // After Ctrl-C, or a failure that ends the run, layers are delivered with the timings they have.
+  void run() {
+    until_interrupted([this] {
+      while (goes_on() && delivered_ < std::ssize(layers_.ours)) {
+        if (open_.empty()) open_group();
+        pass();
+      }
+    });
+    while (!open_.empty() && open_.front().repetitions() > 0) deliver_first();
   }
-  if (options.baseline.empty()) return benchmark.run(entrants, options.rounds);
-  return run_in_repetitions(
-      benchmark, entrants, options.rounds, [&](const std::vector<Record>& records) {
-        return is_settled(records, options.baseline, options.tolerance, layer_count);
-      });
-}
+
+ private:
+  bool goes_on() const { return !stops_ && recorder_.goes_on(); }
+
+  // Groups are of one size, since a small last one would have nothing to take turns with.
+  void open_group() {
+    const Index left = std::ssize(layers_.ours) - delivered_;
+    const auto entrants = static_cast<double>(lineup_.targets.size() * layers_.all.front().size());
+    const double seconds = static_cast<double>(left) * entrants * options_.rounds.seconds;
+    const double groups = std::clamp(std::round(seconds / kGroupSeconds), 1.0, 1e9);
+    for (Index at = 0; at < ceil_div(left, static_cast<Index>(groups)); ++at) {
+      std::vector<Entrant> group;
+      for (const Case& subject : layers_.all[layers_.ours[delivered_ + at]]) {
+        for (const Target& target : lineup_.targets) group.push_back({subject, target});
+      }
+      open_.emplace_back(std::move(group), options_.rounds);
+    }
+  }
+
+  void pass() {
+    Benchmark benchmark(settings_);
+    const Index end = delivered_ + std::ssize(open_);
+    for (Index turn = delivered_; turn < end && goes_on(); turn = std::max(turn + 1, delivered_)) {
+      RepeatedTiming& layer = open_[turn - delivered_];
+      if (is_done(layer)) continue;
+      const Case& subject = layer.entrants().front().subject;
+      recorder_.progress(turn, std::ssize(layers_.ours),
+                         fmt::format("pass {}: {}", layer.repetitions() + 1,
+                                     label_of(subject.suite, subject.name)));
+      // A total against a baseline takes its layers' errors to be independent.
+      if (!options_.baseline.empty()) benchmark.end_workers();
+      layer.repeat(benchmark);
+      for (const Record& record : layer.records()) stops_ = stops_ || recorder_.stops_at(record);
+      while (!open_.empty() && is_done(open_.front())) deliver_first();
+    }
+  }
+
+  bool is_done(const RepeatedTiming& layer) const {
+    const int done = layer.repetitions();
+    if (done == 0 || !layer.is_timed()) return done > 0;
+    if (options_.baseline.empty())
+      return done >= (layer.is_slow() ? kSlowRepetitions : kRepetitions);
+    return done >= kMostRepetitions ||
+           (done >= kRepetitions && is_settled(layer.records(), options_.baseline,
+                                               options_.tolerance, std::ssize(layers_.all)));
+  }
+
+  void deliver_first() {
+    deliver_(open_.front());
+    open_.pop_front();
+    ++delivered_;
+  }
+
+  const RunSettings& settings_;
+  const BenchOptions& options_;
+  const Layers& layers_;
+  const Lineup& lineup_;
+  Recorder& recorder_;
+  std::function<void(const RepeatedTiming&)> deliver_;
+  std::deque<RepeatedTiming> open_;
+  Index delivered_;
+  bool stops_ = false;
+};
 
 }  // namespace
 
@@ -121,6 +206,7 @@ BenchResult run_bench(RunOptions run, const BenchOptions& options, Observer& obs
   const Layers layers = select_layers(run, options);
   Lineup lineup = choose_targets(run);
   drop_emulated(lineup, run.settings);
+  check_rule_names_of(layers.firsts, run, lineup);
   if (run.jobs > 1)
     lineup.notes.emplace_back("Timing takes one case at a time; --jobs has no effect.");
   BenchResult result{.peaks = measure_peaks(lineup.targets)};
@@ -139,21 +225,16 @@ BenchResult run_bench(RunOptions run, const BenchOptions& options, Observer& obs
   if (total == 0) observer.note(kNoCases);
 
   result.records = recorder.take_resumed_records();
-  until_interrupted([&] {
-    Benchmark benchmark(run.settings);
-    for (Index turn = recorder.resumed_cases(); turn < total && recorder.goes_on(); ++turn) {
-      const Layer& layer = layers.all[layers.ours[turn]];
-      recorder.progress(turn, total, label_of(layer.front().suite, layer.front().name));
-      std::vector<Record> found =
-          time_layer(benchmark, layer, lineup, options, std::ssize(layers.all));
-      raise_peaks(result.peaks, found);
-      for (Record& record : found) {
-        recorder.add(record);
-        observer.show(record);
-        result.records.push_back(std::move(record));
-      }
+  Passes(run.settings, options, layers, lineup, recorder, [&](const RepeatedTiming& layer) {
+    std::vector<Record> records = layer.records();
+    raise_peaks(result.peaks, records);
+    for (std::size_t at = 0; at < records.size(); ++at) {
+      warn_past_peak(records[at], layer.entrants()[at].subject.problem);
+      recorder.add(records[at]);
+      observer.show(records[at]);
+      result.records.push_back(std::move(records[at]));
     }
-  });
+  }).run();
   result.summary = recorder.finish();
   return result;
 }

@@ -2,6 +2,7 @@
 
 #include "harness/running/interrupt.h"
 #include "harness/running/jobs.h"
+#include "harness/session/rule_names.h"
 #include "harness/session/share.h"
 
 namespace assay {
@@ -10,7 +11,8 @@ RunSummary run_check(const RunOptions& options, Observer& observer) {
   const Share share = select_share(options);
   const std::vector<Case>& cases = share.cases;
   const Index total = std::ssize(cases);
-  const Lineup lineup = choose_targets(options);
+  Lineup lineup = choose_targets(options);
+  check_rule_names_of(cases, options, lineup);
   Recorder recorder(options, lineup,
                     {.header = {.kind = "check", .selection = share.selection},
                      .cases = total,

@@ -3,9 +3,14 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <filesystem>
 #include <fstream>
+#include <functional>
+#include <map>
 
+#include "harness/running/plugin_files.h"
 #include "problems/ops/fields.h"
+#include "reports/records/merging.h"
 
 namespace assay {
 
@@ -38,6 +43,7 @@ void Fingerprint::add(const Case& subject) {
   add(subject.name);
   add(fmt::format("{} {} {}", subject.count, subject.data.empty(), to_string(subject.problem)));
   add(subject.expectations.get());
+  if (!subject.data.empty() && data_files_.insert(subject.data).second) add_file(subject.data);
 }
 
 void Fingerprint::add(const SweepSpace& space) {
@@ -70,10 +76,33 @@ void Fingerprint::add_file(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   std::array<char, 1 << 16> buffer{};
   while (file.read(buffer.data(), buffer.size()).gcount() > 0) {
-    add_bytes({buffer.data(), static_cast<std::size_t>(file.gcount())});
+    // A library may be a gigabyte, and this hash is the quicker one.
+    const std::string_view block(buffer.data(), file.gcount());
+    add(std::to_string(std::hash<std::string_view>()(block)));
   }
 }
 
 std::string Fingerprint::text() const { return fmt::format("{:016x}", state_); }
+
+BackendVersion version_of(const LoadedBackend& backend) {
+  namespace fs = std::filesystem;
+  const std::string& path = backend.info.path;
+  Fingerprint plugin, environment;
+  plugin.add_file(without_kernel_name(path));
+  environment.add_file(environment_file(path));
+  for (const std::string& setting : backend.environment) environment.add(setting);
+
+  std::map<std::string, Fingerprint> parts = {{"its environment", environment}};
+  for (const std::string& library : backend.libraries) {
+    std::error_code absent;
+    if (fs::equivalent(library, path, absent)) continue;
+    const bool is_system = library.starts_with("/lib") || library.starts_with("/usr/lib");
+    const std::string name = fs::path(library).filename();
+    parts[is_system ? kSystemLibraries : name].add_file(library);
+  }
+  BackendVersion version{backend.name, path, backend.info.version, plugin.text()};
+  for (const auto& [name, part] : parts) version.depends_on[name] = part.text();
+  return version;
+}
 
 }  // namespace assay

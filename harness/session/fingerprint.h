@@ -3,10 +3,11 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 
-#include "harness/session/options.h"
+#include "harness/session/lineup.h"
 #include "harness/suites/ranges.h"
 
 namespace assay {
@@ -30,6 +31,10 @@ class Fingerprint {
   void add(const Expectations* expectations);
 
   std::uint64_t state_ = 0xcbf29ce484222325;  // FNV-1a.
+  std::set<std::string> data_files_;          // Many cases may share one.
 };
+
+// With digests of the plug-in, its libraries and its environment.
+BackendVersion version_of(const LoadedBackend& backend);
 
 }  // namespace assay

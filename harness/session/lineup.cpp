@@ -7,6 +7,7 @@
 
 #include "harness/backends/faulty/catalogue.h"
 #include "harness/running/machine.h"
+#include "harness/running/plugin_files.h"
 #include "optimized/tuning/database.h"
 #include "problems/ops/fields.h"
 
@@ -31,19 +32,19 @@ bool is_gpu_isa(const std::string& isa) {
          isa.find_first_not_of("0123456789abcdef", 3) == std::string::npos;
 }
 
-void validate_isas(const Names& isas) {
-  Names known = cpu_isas();
-  known.insert(known.end(), {"gfx90a", "gfx942", "sm_90", "gpu_generic", "all"});
-  for (const std::string& isa : isas) {
-    if (contains(known, isa) || is_gpu_isa(isa)) continue;
-    throw InputError({"--isa"}, fmt::format("unknown ISA '{}'; choose from {}{}", isa, join(known),
-                                            suggestion(isa, {known.begin(), known.end()})));
-  }
+// A replay command must plant the same fault, in whatever shell it is run.
+Names environment_of(const std::string& backend) {
+  const char* fault = std::getenv(faulty::kFaultVariable);
+  if (backend != "faulty" || fault == nullptr) return {};
+  return {fmt::format("{}={}", faulty::kFaultVariable, fault)};
 }
 
 // The worker has ended by the time that this returns.
-BackendInfo probe(const RunSettings& settings, const std::string& backend, const std::string& isa) {
-  return Runner(settings).start({.backend = backend, .isa = isa});
+LoadedBackend probe(const RunSettings& settings, const std::string& backend,
+                    const std::string& isa) {
+  Runner runner(settings);
+  const Target target{.backend = backend, .isa = isa};
+  return {backend, runner.start(target), runner.libraries(target), environment_of(backend)};
 }
 
 // Native ISAs from the best down, but those that our own kernels lack last: by default, everyone
@@ -65,18 +66,23 @@ Names preferred_isas(const RunSettings& settings) {
   return isas;
 }
 
-// A replay command must plant the same fault, in whatever shell it is run.
-Names environment_of(const std::string& backend) {
-  const char* fault = std::getenv(faulty::kFaultVariable);
-  if (backend != "faulty" || fault == nullptr) return {};
-  return {fmt::format("{}={}", faulty::kFaultVariable, fault)};
+void require_one_plugin(const RunOptions& options, bool all_isas) {
+  if (options.backends.size() > 1 || !options.peers.empty() || options.isas.size() > 1 ||
+      all_isas) {
+    throw InputError({"--in-process"}, "a process holds one backend at one ISA; name one of each");
+  }
+  if (!options.backends.empty() &&
+      runs_in_python(options.backends.front(), options.settings.plugin_folder)) {
+    throw InputError({"--in-process"}, "a Python kernel runs only in its own interpreter");
+  }
 }
 
 enum class Want { first, each, any };
 
 class LineupBuilder {
  public:
-  explicit LineupBuilder(const RunOptions& options) : options_(options) {}
+  LineupBuilder(const RunOptions& options, const RunSettings& probing)
+      : options_(options), probing_(probing) {}
 
   // Returns the ISAs that it took.
   Names add(const std::string& backend, bool peer, const Names& isas, Want want) {
@@ -84,11 +90,12 @@ class LineupBuilder {
     std::string first_reason;
     for (const std::string& isa : isas) {
       try {
-        const BackendInfo info = probe(options_.settings, backend, isa);
+        const LoadedBackend loaded = probe(probing_, backend, isa);
+        const BackendInfo& info = loaded.info;
         if (!info.isas.empty() && !contains(info.isas, isa)) {
           return add_own_isas(backend, peer, isa, info.isas);
         }
-        add_targets(backend, peer, isa, info);
+        add_targets(loaded, peer, isa);
         taken.push_back(isa);
         if (want == Want::first) return taken;
       } catch (const IsaUnavailable& error) {
@@ -118,40 +125,54 @@ class LineupBuilder {
     return add(backend, peer, own, contains(options_.isas, "all") ? Want::each : Want::first);
   }
 
-  void add_targets(const std::string& backend, bool peer, const std::string& isa,
-                   const BackendInfo& info) {
-    const auto is_it = [&backend](const BackendVersion& one) { return one.name == backend; };
-    if (std::none_of(lineup.versions.begin(), lineup.versions.end(), is_it)) {
-      lineup.versions.push_back({backend, info.path, info.version});
+  void add_targets(const LoadedBackend& backend, bool peer, const std::string& isa) {
+    const auto is_it = [&backend](const LoadedBackend& one) { return one.name == backend.name; };
+    if (std::none_of(lineup.backends.begin(), lineup.backends.end(), is_it)) {
+      lineup.backends.push_back(backend);
     }
     for (const int threads :
          options_.threads.empty() ? std::vector{usable_cores()} : options_.threads) {
-      lineup.targets.push_back({.backend = backend,
+      lineup.targets.push_back({.backend = backend.name,
                                 .isa = isa,
                                 .threads = threads,
                                 .schedule = peer ? "" : options_.schedule,
-                                .environment = environment_of(backend),
+                                .environment = backend.environment,
                                 .peer = peer,
                                 .after = options_.after});
     }
   }
 
   const RunOptions& options_;
+  const RunSettings& probing_;
 };
 
 }  // namespace
 
+void validate_isa(const std::string& isa, const Location& location) {
+  Names known = cpu_isas();
+  known.insert(known.end(), {"gfx90a", "gfx942", "sm_90", "gpu_generic"});
+  if (contains(known, isa) || is_gpu_isa(isa)) return;
+  throw InputError(location, fmt::format("unknown ISA '{}'; choose from {}{}", isa, join(known),
+                                         suggestion(isa, {known.begin(), known.end()})));
+}
+
 Lineup choose_targets(const RunOptions& options) {
-  validate_isas(options.isas);
+  for (const std::string& isa : options.isas) {
+    if (isa != "all") validate_isa(isa, {"--isa"});
+  }
   if (!options.settings.database.empty()) TuningDatabase::load(options.settings.database);
 
   const bool all = contains(options.isas, "all");
+  if (options.settings.in_process) require_one_plugin(options, all);
+  // This process can start a plug-in only once, so it is workers that try several ISAs.
+  RunSettings probing = options.settings;
+  probing.in_process = probing.in_process && !options.isas.empty();
   const Want want = all ? Want::any : options.isas.empty() ? Want::first : Want::each;
   const Names isas = all                    ? cpu_isas()
-                     : options.isas.empty() ? preferred_isas(options.settings)
+                     : options.isas.empty() ? preferred_isas(probing)
                                             : options.isas;
 
-  LineupBuilder builder(options);
+  LineupBuilder builder(options, probing);
   Names in_use;
   for (const std::string& backend : options.backends.empty() ? Names{"cpu"} : options.backends) {
     for (const std::string& isa : builder.add(backend, false, isas, want)) {
@@ -162,7 +183,7 @@ Lineup choose_targets(const RunOptions& options) {
   std::erase_if(in_use, [](const std::string& isa) { return !contains(cpu_isas(), isa); });
   for (const std::string& peer : options.peers) {
     if (in_use.empty()) {
-      builder.add(peer, true, preferred_isas(options.settings), Want::first);
+      builder.add(peer, true, preferred_isas(probing), Want::first);
     } else {
       builder.add(peer, true, in_use, all ? Want::any : Want::each);
     }

@@ -16,8 +16,12 @@ RunOptions options_for(const std::string& program) {
 void refuse_to_overwrite(const RunOptions& options, const std::string& input) {
   namespace fs = std::filesystem;
   if (options.out.empty() || input.empty()) return;
-  std::error_code absent;
-  if (options.out == input || fs::equivalent(options.out, input, absent)) {
+  std::error_code absent;  // Two names may also be of one file that the run is about to make.
+  const auto real = [&](const std::string& path) {
+    return fs::weakly_canonical(fs::absolute(path), absent);
+  };
+  if (fs::equivalent(options.out, input, absent) ||
+      (!real(input).empty() && real(options.out) == real(input))) {
     throw InputError({"--out"},
                      fmt::format("{} is an input of this run; name another file", options.out));
   }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "harness/running/interrupt.h"
+#include "harness/running/plugin_files.h"
 #include "harness/running/replay.h"
 #include "harness/session/fingerprint.h"
 #include "harness/session/installation.h"
@@ -26,6 +27,18 @@ void make_dump_folder(const std::string& folder) {
                                            error ? error.message() : std::strerror(errno)));
 }
 
+void protect_inputs(const RunOptions& options, const Lineup& lineup) {
+  for (const std::string& suite : suite_files(options.selection))
+    refuse_to_overwrite(options, suite);
+  for (const LoadedBackend& backend : lineup.backends) {
+    refuse_to_overwrite(options, without_kernel_name(backend.info.path));
+    refuse_to_overwrite(options, environment_file(backend.info.path));
+    for (const std::string& library : backend.libraries) refuse_to_overwrite(options, library);
+  }
+  refuse_to_overwrite(options, options.settings.database);
+  refuse_to_overwrite(options, options.settings.program);
+}
+
 RunHeader header_of(const RunOptions& options, const Lineup& lineup, const Agenda& agenda) {
   RunHeader header = agenda.header;
   header.version = program_version();
@@ -38,13 +51,9 @@ RunHeader header_of(const RunOptions& options, const Lineup& lineup, const Agend
   header.machine = this_machine();
   header.database = options.settings.database;
   header.min_checked = options.min_checked;
-  header.backends = lineup.versions;
+  for (const LoadedBackend& backend : lineup.backends)
+    header.backends.push_back(version_of(backend));
   header.environment = relevant_environment(environ, header.backends);
-  for (BackendVersion& backend : header.backends) {
-    Fingerprint fingerprint;
-    fingerprint.add_file(backend.path);
-    backend.digest = fingerprint.text();
-  }
   if (agenda.cases) header.records = *agenda.cases * agenda.records_per_case;
   header.finished = agenda.cases.has_value();
   return header;
@@ -77,9 +86,7 @@ Recorder::Recorder(const RunOptions& options, const Lineup& lineup, Agenda agend
   if (options.resume && options.out.empty()) {
     throw InputError({"--resume"}, "name the results file to go on with: --out FILE");
   }
-  for (const std::string& suite : options.selection.suites) refuse_to_overwrite(options, suite);
-  for (const BackendVersion& backend : lineup.versions) refuse_to_overwrite(options, backend.path);
-  refuse_to_overwrite(options, options.settings.database);
+  if (!options.out.empty()) protect_inputs(options, lineup);
   if (!options.settings.dump_folder.empty()) make_dump_folder(options.settings.dump_folder);
   // A mistyped filter must not cost an earlier run's results. A merge needs even an empty shard's.
   std::error_code absent;
@@ -88,7 +95,7 @@ Recorder::Recorder(const RunOptions& options, const Lineup& lineup, Agenda agend
   try {
     if (!options.out.empty() && !keeps_file)
       open_file(options, header_of(options, lineup, agenda_));
-  } catch (const std::system_error& error) {
+  } catch (const OutputError& error) {
     throw InputError({"--out"}, error.what());
   }
 
@@ -111,7 +118,7 @@ void Recorder::open_file(const RunOptions& options, const RunHeader& header) {
     return;
   }
   require_unbroken_start(*kept_, header, agenda_);
-  file_.emplace(options.out, kept_->ends.back());
+  file_.emplace(*kept_, !agenda_.cases);
   resumed_cases_ = std::ssize(kept_->records) / agenda_.records_per_case;
 }
 
@@ -137,7 +144,7 @@ void Recorder::progress(Index done, Index total, std::string_view doing) {
 
 RunSummary Recorder::finish() {
   summary_.interrupt = interrupt_signal();
-  if (file_ && summary_.interrupt == 0 && goes_on()) file_->mark_finished();
+  if (file_ && summary_.interrupt == 0 && goes_on()) file_->mark_finished(true);
   if (file_) file_->close();
   file_.reset();
 

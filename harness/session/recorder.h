@@ -53,6 +53,11 @@ class Recorder {
   // False once a case has failed under `fail_fast`. Ask between cases.
   bool goes_on() const { return !fail_fast_ || summary_.tally.total().failures() == 0; }
 
+  // Whether adding this record would make that false.
+  bool stops_at(const Record& record) const {
+    return fail_fast_ && !record.peer && is_failure(record.status);
+  }
+
   void progress(Index done, Index total, std::string_view doing = {});
 
   // Closes the file. Catch Interrupted, and still call this.

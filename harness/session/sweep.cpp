@@ -10,6 +10,7 @@
 #include "harness/running/jobs.h"
 #include "harness/running/machine.h"
 #include "harness/session/fingerprint.h"
+#include "harness/session/rule_names.h"
 #include "harness/sweeping/regressions.h"
 #include "harness/sweeping/shards.h"
 
@@ -171,9 +172,12 @@ SweepResult run_sweep(const RunOptions& run, const SweepOptions& options, Observ
   std::vector<SweepSpace> spaces = choose_spaces(run, options);
   if (options.save) {
     check_regression_suite(*options.save);
+    if (is_read_only(*options.save)) throw InputError({"--save"}, *options.save + " is read-only");
     refuse_to_overwrite(run, *options.save);
   }
-  return Sweep(run, options, choose_targets(run), std::move(spaces), observer).run();
+  Lineup lineup = choose_targets(run);
+  check_rule_names_of(spaces, run, lineup);
+  return Sweep(run, options, lineup, std::move(spaces), observer).run();
 }
 
 }  // namespace assay

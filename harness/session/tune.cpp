@@ -27,6 +27,7 @@ void validate_database(const std::string& path) {
   if (path.empty()) throw InputError({"--db"}, "name the tuning database to write: --db FILE");
   std::error_code absent;
   if (std::filesystem::exists(path, absent)) TuningDatabase::load(path);
+  if (is_read_only(path)) throw InputError({"--db"}, path + " is read-only");
   if (access(std::filesystem::absolute(path).parent_path().c_str(), W_OK | X_OK) != 0) {
     throw InputError({"--db"}, fmt::format("cannot write {}: {}", path, std::strerror(errno)));
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
+#include <utility>
 
 #include "harness/suites/keys.h"
 #include "problems/ops/scalars.h"
@@ -9,33 +11,77 @@
 namespace assay {
 namespace {
 
-// A problem has a value where setting it changes nothing. So every spelling that a problem may use
-// works in a rule too.
-bool has_value(const Case& subject, const std::string& key, const Value& value) {
-  if (key == "name") return subject.name == value.text;
-  if (key == "suite") return subject.suite == value.text;
-  const Problem& problem = subject.problem;
-  if (find_field(problem.op, key) == nullptr) return false;
-  Value fields = full_fields(problem);
-  override_field(fields, key, value);
-  try {
-    return parse_problem(fields) == problem;
-  } catch (const ProblemError&) {
-    return false;
+// Holds one case against many rules.
+class Matcher {
+ public:
+  explicit Matcher(const Case& subject)
+      : subject_(subject), fields_(full_fields(subject.problem)) {}
+
+  // Plain sizes turn most rules away, and cost no parsing.
+  bool matches(const Value& match) {
+    const auto every_key = [&match](const auto& holds) {
+      for (std::size_t i = 0; i < match.keys.size(); ++i) {
+        const std::vector<Value>& choices = match.items[i].items;
+        const auto fits = [&](const Value& value) { return holds(match.keys[i], value); };
+        if (std::none_of(choices.begin(), choices.end(), fits)) return false;
+      }
+      return true;
+    };
+    return every_key([this](auto& key, auto& value) { return may_have(key, value); }) &&
+           every_key([this](auto& key, auto& value) { return has(key, value); });
   }
+
+ private:
+  static bool is_plain_size(const Value& value) {
+    const std::string& text = value.text;
+    return value.kind == Value::Kind::number && !text.empty() && text[0] != '0' &&
+           text.find_first_not_of("0123456789") == std::string::npos;
+  }
+
+  // False only where the value names a size that the problem's own value lacks.
+  bool may_have(const std::string& key, const Value& value) const {
+    if (key == "name") return subject_.name == value.text;
+    if (key == "suite") return subject_.suite == value.text;
+    const Field* field = find_field(subject_.problem.op, key);
+    if (field == nullptr) return false;
+    const Value* own = fields_.find(key);
+    if (own == nullptr || (field->kind != FieldKind::integer && field->kind != FieldKind::axes)) {
+      return true;
+    }
+    const auto is_lacking = [own](const Value& size) {
+      const auto is_it = [&size](const Value& one) { return one.text == size.text; };
+      return is_plain_size(size) && !is_it(*own) &&
+             std::none_of(own->items.begin(), own->items.end(), is_it);
+    };
+    return !is_lacking(value) && std::none_of(value.items.begin(), value.items.end(), is_lacking);
+  }
+
+  // A problem has a value where setting it changes nothing. So every spelling that a problem may
+  // use works in a rule too.
+  bool has(const std::string& key, const Value& value) {
+    if (!may_have(key, value)) return false;
+    if (key == "name" || key == "suite") return true;
+    const auto [known, is_new] = known_.try_emplace({key, to_flow(value)}, false);
+    if (!is_new) return known->second;
+    Value fields = fields_;
+    override_field(fields, key, value);
+    try {
+      return known->second = parse_problem(fields) == subject_.problem;
+    } catch (const ProblemError&) {
+      return false;
+    }
+  }
+
+  const Case& subject_;
+  Value fields_;
+  std::map<std::pair<std::string, std::string>, bool> known_;
+};
+
+std::string stem_of(std::string_view name) {
+  return lower_case(std::filesystem::path(name).stem().string());
 }
 
-bool matches(const Case& subject, const Value& match) {
-  for (std::size_t i = 0; i < match.keys.size(); ++i) {
-    const std::vector<Value>& choices = match.items[i].items;
-    const auto holds = [&](const Value& value) { return has_value(subject, match.keys[i], value); };
-    if (std::none_of(choices.begin(), choices.end(), holds)) return false;
-  }
-  return true;
-}
-
-bool covers(const std::vector<std::string>& names, std::string_view name) {
-  const std::string stem = lower_case(std::filesystem::path(name).stem().string());
+bool covers(const std::vector<std::string>& names, std::string_view name, const std::string& stem) {
   return names.empty() || std::any_of(names.begin(), names.end(), [&](const std::string& listed) {
            return listed == name || lower_case(listed) == stem;
          });
@@ -44,10 +90,13 @@ bool covers(const std::vector<std::string>& names, std::string_view name) {
 const CaseRule* find_rule(std::vector<CaseRule> Expectations::*rules, const Case& subject,
                           std::string_view backend, std::string_view isa,
                           std::string_view check = "") {
-  if (!subject.expectations) return nullptr;
+  if (!subject.expectations || (*subject.expectations.*rules).empty()) return nullptr;
+  const std::string backend_stem = stem_of(backend), isa_stem = stem_of(isa);
+  Matcher matcher(subject);
   for (const CaseRule& rule : *subject.expectations.*rules) {
-    if (!check.empty() && !covers(rule.checks, check)) continue;
-    if (covers(rule.backends, backend) && covers(rule.isas, isa) && matches(subject, rule.match)) {
+    if (!check.empty() && !covers(rule.checks, check, std::string(check))) continue;
+    if (covers(rule.backends, backend, backend_stem) && covers(rule.isas, isa, isa_stem) &&
+        matcher.matches(rule.match)) {
       return &rule;
     }
   }
@@ -77,10 +126,13 @@ const CaseRule* find_required_support(const Case& subject, std::string_view back
 
 void gather_contracts(const Case& subject, std::string_view backend, std::string_view isa,
                       Value& keys) {
-  if (!subject.expectations) return;
+  if (!subject.expectations || subject.expectations->contracts.empty()) return;
+  Matcher matcher(subject);
   for (const CaseRule& rule : subject.expectations->contracts) {
-    if (!covers(rule.backends, backend) || !covers(rule.isas, isa) || !matches(subject, rule.match))
+    if (!covers(rule.backends, backend, stem_of(backend)) ||
+        !covers(rule.isas, isa, stem_of(isa)) || !matcher.matches(rule.match)) {
       continue;
+    }
     for (std::size_t i = 0; i < rule.contract.keys.size(); ++i) {
       if (keys.find(rule.contract.keys[i]) == nullptr)
         keys.set(rule.contract.keys[i], rule.contract.items[i]);

@@ -2,23 +2,20 @@
 
 #include <fmt/core.h>
 #include <iconv.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
-#include <filesystem>
 #include <memory>
 #include <optional>
 #include <utility>
 
 #include "harness/suites/input_error.h"
+#include "reports/records/output_file.h"
 
 namespace assay {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
@@ -91,27 +88,14 @@ std::string read_text_file(const std::string& path, Index limit_bytes) {
 }
 
 void replace_file(const std::string& path, const std::vector<std::string_view>& parts) {
-  // A link is followed, so that it stays a link. A device or a pipe cannot be renamed over.
-  std::error_code error;
-  const fs::file_status old = fs::status(path, error);
-  const bool in_place = fs::exists(old) && !fs::is_regular_file(old);
-  const std::string target = fs::is_regular_file(old) ? fs::canonical(path).string() : path;
-  const std::string draft = in_place ? path : fmt::format("{}.{}.tmp", target, getpid());
-
-  const File file(std::fopen(draft.c_str(), "wb"), std::fclose);
-  const auto write = [&](std::string_view part) {
-    return part.empty() || std::fwrite(part.data(), 1, part.size(), file.get()) == part.size();
-  };
-  bool done =
-      file && std::all_of(parts.begin(), parts.end(), write) && std::fflush(file.get()) == 0;
-  if (done && !in_place) {
-    if (fs::exists(old)) fs::permissions(draft, old.permissions(), error);
-    done = fsync(fileno(file.get())) == 0 && std::rename(draft.c_str(), target.c_str()) == 0;
+  try {
+    OutputFile file(path, OutputFile::Use::whole, "cannot be written");
+    for (const std::string_view part : parts) file.append(part);
+    file.publish();
+    file.close();
+  } catch (const OutputError& error) {
+    throw InputError({path}, error.what());
   }
-  if (done) return;
-  const std::string cause = std::strerror(errno);
-  if (!in_place) fs::remove(draft, error);
-  throw InputError({path}, "cannot be written: " + cause);
 }
 
 }  // namespace assay

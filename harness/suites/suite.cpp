@@ -182,6 +182,12 @@ std::vector<Case> load_cases(const Selection& selection) {
   return expander.finish();
 }
 
+std::vector<std::string> suite_files(const Selection& selection) {
+  SuiteReader reader(selection.search_folders);
+  for (const std::string& path : selection.suites) reader.read(path);
+  return reader.paths();
+}
+
 std::vector<SweepSpace> load_sweeps(const Selection& selection) {
   const Filter filter = make_filter(selection.filter);
   const Sources sources(selection, {"rank", "threads", "tier", "extensions"});

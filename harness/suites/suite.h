@@ -24,6 +24,9 @@ struct Selection {
 // problem, so a missing, truncated or mismatched one is found now.
 std::vector<Case> load_cases(const Selection& selection);
 
+// Every suite file that the selection reads, included ones too. Throws InputError.
+std::vector<std::string> suite_files(const Selection& selection);
+
 // One space for each `sweep:` section, or the whole space where no suite is named. Settings narrow
 // every one of them. Throws InputError.
 std::vector<SweepSpace> load_sweeps(const Selection& selection);

@@ -246,6 +246,12 @@ SuiteReader::SuiteReader(std::vector<std::string> search_folders)
 
 const SuiteFile& SuiteReader::read(const std::string& path) { return read(path, {path}); }
 
+std::vector<std::string> SuiteReader::paths() const {
+  std::vector<std::string> list;
+  for (const auto& file : files_) list.push_back(file.first);
+  return list;
+}
+
 const SuiteFile& SuiteReader::read(const std::string& given, const Location& asked_at) {
   std::string path = resolve_path(given, asked_at);
   if (!is_present(path)) {

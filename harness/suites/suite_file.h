@@ -48,6 +48,8 @@ class SuiteReader {
 
   const SuiteFile& read(const std::string& path);
 
+  std::vector<std::string> paths() const;  // Of all that were read.
+
  private:
   const SuiteFile& read(const std::string& path, const Location& asked_at);
   Include read_include(const NodePointer& node);

@@ -12,9 +12,7 @@ constexpr double kMeasureSeconds = 0.006;
 // A call this long refills the caches in a small part of its own time.
 constexpr double kWarmsItselfSeconds = 0.05;
 
-// Six rounds are the fewest that give a 95% interval; very slow calls make do with three.
-constexpr std::size_t kFewestRounds = 6, kFewestSlowRounds = 3, kMostRounds = 1000;
-constexpr double kSlowSeconds = 0.5;
+constexpr std::size_t kMostRounds = 1000;
 
 }  // namespace
 
@@ -46,8 +44,9 @@ std::vector<std::vector<double>> time_in_rounds(const std::vector<Side>& sides,
   for (std::size_t round = 0; round < kMostRounds; ++round) {
     const auto alive = static_cast<double>(std::count(failed.begin(), failed.end(), false));
     if (alive == 0) break;
-    const bool slow = *std::max_element(latest.begin(), latest.end()) > kSlowSeconds;
-    if (round >= (slow ? kFewestSlowRounds : kFewestRounds) && spent >= alive * settings.seconds) {
+    const bool slow = *std::max_element(latest.begin(), latest.end()) > kSlowCallSeconds;
+    if (round >= (slow ? (settings.fewest + 1) / 2 : settings.fewest) &&
+        spent >= alive * settings.seconds) {
       break;
     }
     for (std::size_t turn = 0; turn < count; ++turn) {

@@ -1,6 +1,7 @@
 // Shares a time budget among several sides in short turns, so that their samples pair up.
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -9,9 +10,12 @@
 
 namespace assay {
 
+inline constexpr double kSlowCallSeconds = 0.5;
+
 struct RoundSettings {
   double seconds = 0.25;  // For each side.
   bool cold = false;
+  std::size_t fewest = 6;  // It takes six for a 95% interval. Very slow calls make do with half.
 };
 
 // Times one slice. Returns nothing where the side has failed, and is then not asked again.

@@ -24,6 +24,18 @@ std::string versions_of(const RunHeader& header) {
   return text;
 }
 
+// Only what both have loaded is compared: a library may load more for one CPU than for another.
+std::string why_different_builds(const BackendVersion& a, const BackendVersion& b) {
+  if (a.digest != b.digest) return fmt::format("the plug-in {} has been rebuilt", a.name);
+  for (const auto& [part, digest] : a.depends_on) {
+    const auto other = b.depends_on.find(part);
+    if (part == kSystemLibraries || other == b.depends_on.end() || other->second == digest)
+      continue;
+    return fmt::format("the plug-in {} depends on {}, which has changed", a.name, part);
+  }
+  return "";
+}
+
 bool is_copy(const Results& a, const Results& b) {
   const auto same = [](const Record& one, const Record& other) {
     return to_json(one) == to_json(other);
@@ -150,7 +162,11 @@ std::string why_different_runs(const RunHeader& a, const RunHeader& b) {
   if (a.version != b.version) return both("versions of Assay", a.version, b.version);
   if (a.commit != b.commit) return both("commits", a.commit, b.commit);
   if (versions_of(a) != versions_of(b)) return both("backends", versions_of(a), versions_of(b));
-  return a.selection != b.selection ? "their problems or options differ" : "";
+  for (std::size_t at = 0; at < std::min(a.backends.size(), b.backends.size()); ++at) {
+    std::string reason = why_different_builds(a.backends[at], b.backends[at]);
+    if (!reason.empty()) return reason;
+  }
+  return a.selection != b.selection ? "their problems, data files or options differ" : "";
 }
 
 std::vector<Run> merge_shards(std::vector<Results> files) {

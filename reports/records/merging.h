@@ -17,6 +17,9 @@ struct Run {
       gaps;  // A sentence for each file that is cut short, and for absent shards.
 };
 
+// The one entry of BackendVersion::depends_on that may differ between shards, as nodes do.
+inline constexpr const char* kSystemLibraries = "the system's libraries";
+
 // Why these cannot be parts of one run, or "". Machines may differ: a cluster has many.
 std::string why_different_runs(const RunHeader& a, const RunHeader& b);
 

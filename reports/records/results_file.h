@@ -4,39 +4,30 @@
 
 #include <string>
 
-#include "reports/records/record.h"
+#include "reports/records/output_file.h"
+#include "reports/records/reading.h"
 
 namespace assay {
 
-// Everything here throws std::system_error, naming the file.
+// Everything here throws OutputError, naming the file.
 class ResultsFile {
  public:
-  // An existing file is replaced only once the header has been written. A pipe or a device is
-  // written to in place.
-  ResultsFile(std::string path, RunHeader header);
+  // An existing file is replaced only once the header has been written.
+  ResultsFile(const std::string& path, RunHeader header);
 
-  // Goes on after the first bytes of an existing file, unless another run is writing it.
-  ResultsFile(std::string path, Index kept_bytes);
-
-  ResultsFile(const ResultsFile&) = delete;
-  ResultsFile& operator=(const ResultsFile&) = delete;
-  ~ResultsFile();
+  // Goes on after the last of the `ends` of a file that was read.
+  ResultsFile(const Results& kept, bool by_the_clock);
 
   void append(const Record& record);
 
-  // Changes a header's "finished" to true.
-  void mark_finished();
+  // Changes the header's "finished", where it has one.
+  void mark_finished(bool finished);
 
-  // A network file system may report a full disk only now.
-  void close();
+  void close() { file_.close(); }
 
  private:
-  bool write_line(std::string line);
-  [[noreturn]] void fail(int cause) const;
-
-  std::string path_;
-  int descriptor_ = -1;
-  Index whole_bytes_ = 0;
+  OutputFile file_;
+  Index header_bytes_ = 0;
 };
 
 }  // namespace assay

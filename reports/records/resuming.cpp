@@ -20,8 +20,9 @@ std::string why_not_resumable(const RunHeader& was, const RunHeader& is) {
                        was.machine.cpu, is.machine.cores, is.machine.cpu);
   }
   for (std::size_t at = 0; at < std::min(was.backends.size(), is.backends.size()); ++at) {
-    if (was.backends[at].digest != is.backends[at].digest) {
-      return fmt::format("the plug-in {} has been rebuilt", is.backends[at].name);
+    if (was.backends[at].depends_on != is.backends[at].depends_on) {
+      return fmt::format("the libraries that the plug-in {} loads have changed",
+                         is.backends[at].name);
     }
   }
   return "";

@@ -99,7 +99,8 @@ inline Arguments selection_in(const Arguments& arguments) {
   Arguments selection;
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     const std::string& word = arguments[index];
-    if (is_among(word, {"--require-support", "--fail-fast", "--emulate", "--verbose", "-v"}))
+    if (is_among(word, {"--require-support", "--fail-fast", "--emulate", "--in-process",
+                        "--verbose", "-v"}))
       continue;
     const bool is_option = word.size() > 1 && word[0] == '-';
     const std::string option = word.substr(0, word.find('='));
