@@ -75,7 +75,8 @@ int bench(const BenchArguments& arguments) {
   const Changes changes =
       compare_with_baseline(records, printable(options.baseline), options.tolerance);
   output.print('\n' + describe(changes, verbose));
-  return changes.regressed() || code == kExitPassed ? exit_code(changes) : code;
+  if (changes.regressed() || code == kExitPassed) return exit_code(changes);
+  return output.finish(result.summary);  // The last line is always the verdict.
 }
 
 std::string checked_types(const std::string& text) {

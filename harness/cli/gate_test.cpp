@@ -78,6 +78,21 @@ TEST_F(Gate, AMisspeltRuleForSupportIsAnError) {
   EXPECT_TRUE(has(read("out"), "'someone_elses', which is no backend here"));
 }
 
+TEST_F(Gate, ABaselineThatCrashesIsNoComparison) {
+  fs::copy_file(folder_ / "mine.so", folder_ / "old.so");
+  write("old.env", "TEST_PLUGIN_CRASHES=1");
+  expect_verdict("bench --baseline ./old.so --seconds 0.01 --threads 1" + problems({2}), 3,
+                 "NOTHING WAS COMPARED");
+  EXPECT_EQ(shell("assay compare results"), 3);
+}
+
+TEST_F(Gate, TwoRunsCannotRuleOutASmallSlowdownAndSaySo) {
+  ASSERT_EQ(run("bench --seconds 0.01 --threads 1" + problems({2, 3})), 0);
+  EXPECT_GE(lines().at(1).at("heats").size(), 7);
+  EXPECT_EQ(shell("assay compare results results"), 0);
+  EXPECT_TRUE(has(last_line(), "INCONCLUSIVE"));
+}
+
 TEST_F(Gate, OnlyTheParentOfAForkIsJudged) {
   EXPECT_EQ(run("check" + problems({kForks, kForksAndIsWrong, 2, kIsWrong, kForks, 3})), 1);
   EXPECT_EQ(column("status"), (Texts{"pass", "fail", "pass", "fail", "pass", "pass"}));

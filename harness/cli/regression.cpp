@@ -70,18 +70,18 @@ Option threshold_option(Tolerance& tolerance) {
 }
 
 std::string describe(const Changes& changes, bool verbose) {
-  const int code = exit_code(changes);
+  const std::string doubt = changes.regressed() ? "" : changes.doubt();
+  const char* verdict = changes.regressed()          ? "REGRESSED"
+                        : changes.compared_nothing() ? "NOTHING WAS COMPARED"
+                        : doubt.empty()              ? "NO REGRESSION"
+                                                     : "INCONCLUSIVE";
   return describe_verdicts(changes, verbose) + describe_times(changes, verbose) +
-         fmt::format("{}: {}\n",
-                     code == kExitFailed   ? "REGRESSED"
-                     : code == kExitPassed ? "NO REGRESSION"
-                                           : "NOTHING WAS COMPARED",
-                     summary(changes));
+         fmt::format("{}: {}{}\n", verdict, summary(changes), doubt.empty() ? "" : "; " + doubt);
 }
 
 int exit_code(const Changes& changes) {
   if (changes.regressed()) return kExitFailed;
-  return changes.checked_by_both > 0 ? kExitPassed : kExitNothingChecked;
+  return changes.compared_nothing() ? kExitNothingChecked : kExitPassed;
 }
 
 }  // namespace assay

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "harness/timing/stopwatch.h"
 #include "reports/summaries/statistics.h"
 
 namespace assay {
@@ -22,9 +23,10 @@ void add_repetition(Timing& whole, const Timing& repetition) {
 
 }  // namespace
 
-RepeatedTiming::RepeatedTiming(std::vector<Entrant> entrants, const RoundSettings& rounds)
+RepeatedTiming::RepeatedTiming(std::vector<Entrant> entrants, const RoundSettings& rounds,
+                               int parts)
     : entrants_(std::move(entrants)),
-      rounds_{.seconds = rounds.seconds / kRepetitions, .cold = rounds.cold, .fewest = 1} {}
+      rounds_{.seconds = rounds.seconds / parts, .cold = rounds.cold, .fewest = 1} {}
 
 void RepeatedTiming::repeat(Benchmark& benchmark) {
   if (repetitions_ == 0) {
@@ -38,7 +40,9 @@ void RepeatedTiming::repeat(Benchmark& benchmark) {
       if (!record.timing) record.status = Status::unsupported;  // So it is not timed now either.
       record.timing.reset();
     }
+    const Stopwatch watch;
     benchmark.time(entrants_, rounds_, again);
+    seconds_ += watch.seconds();
     for (std::size_t at = 0; at < records_.size(); ++at) {
       std::optional<Timing>& whole = records_[at].timing;
       const std::optional<Timing>& part = again[at].timing;

@@ -9,19 +9,18 @@
 
 namespace assay {
 
-inline constexpr int kRepetitions = 7;
-
 class RepeatedTiming {
  public:
-  // `rounds.seconds` is shared among kRepetitions.
-  RepeatedTiming(std::vector<Entrant> entrants, const RoundSettings& rounds);
+  // Each repetition gets that part of `rounds.seconds`.
+  RepeatedTiming(std::vector<Entrant> entrants, const RoundSettings& rounds, int parts);
 
   // The first time, this also checks the entrants. A later failure takes the place of the timing.
   void repeat(Benchmark& benchmark);
 
   int repetitions() const { return repetitions_; }
-  bool is_timed() const;  // Any of the entrants.
-  bool is_slow() const;   // A call of one takes so long that disturbances average out within it.
+  double seconds() const { return seconds_; }  // That all but the first took, with their set-up.
+  bool is_timed() const;                       // Any of the entrants.
+  bool is_slow() const;  // A call of one takes so long that disturbances average out within it.
 
   const std::vector<Entrant>& entrants() const { return entrants_; }
   const std::vector<Record>& records() const { return records_; }
@@ -31,6 +30,7 @@ class RepeatedTiming {
   RoundSettings rounds_;
   std::vector<Record> records_;
   int repetitions_ = 0;
+  double seconds_ = 0;
 };
 
 }  // namespace assay

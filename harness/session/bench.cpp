@@ -22,7 +22,10 @@ namespace assay {
 namespace {
 
 constexpr int kFirstPeakTrials = 40, kLaterPeakTrials = 4;
-constexpr int kSlowRepetitions = 3, kMostRepetitions = 21;
+constexpr int kSlowRepetitions = 3, kFewestRepetitions = 7, kMostRepetitions = 28;
+
+// Past the fewest, repetitions stop once their set-up has made them take this many times --seconds.
+constexpr double kMostOverrun = 3;
 
 // Layers take turns within a group of about this much timing. It is what a killed run may lose.
 constexpr double kGroupSeconds = 30;
@@ -144,7 +147,8 @@ class Passes {
       for (const Case& subject : layers_.all[layers_.ours[delivered_ + at]]) {
         for (const Target& target : lineup_.targets) group.push_back({subject, target});
       }
-      open_.emplace_back(std::move(group), options_.rounds);
+      open_.emplace_back(std::move(group), options_.rounds,
+                         options_.baseline.empty() ? kMostRepetitions : kFewestRepetitions);
     }
   }
 
@@ -169,11 +173,14 @@ class Passes {
   bool is_done(const RepeatedTiming& layer) const {
     const int done = layer.repetitions();
     if (done == 0 || !layer.is_timed()) return done > 0;
-    if (options_.baseline.empty())
-      return done >= (layer.is_slow() ? kSlowRepetitions : kRepetitions);
-    return done >= kMostRepetitions ||
-           (done >= kRepetitions && is_settled(layer.records(), options_.baseline,
-                                               options_.tolerance, std::ssize(layers_.all)));
+    if (done >= kMostRepetitions) return true;
+    if (!options_.baseline.empty()) {
+      return done >= kFewestRepetitions && is_settled(layer.records(), options_.baseline,
+                                                      options_.tolerance, std::ssize(layers_.all));
+    }
+    const double budget = options_.rounds.seconds * static_cast<double>(layer.entrants().size());
+    return done >= (layer.is_slow() ? kSlowRepetitions : kFewestRepetitions) &&
+           layer.seconds() >= kMostOverrun * budget;
   }
 
   void deliver_first() {

@@ -171,9 +171,14 @@ std::vector<SpeedChange> judge_speeds(std::vector<Network> networks, double thre
     SpeedChange total{.record = network.layers.front().record,
                       .is_total = true,
                       .type = network.layers.front().type};
+    const std::vector<Shift> relative = relative_shifts(network.shifts);
     for (std::size_t at = 0; at < network.layers.size(); ++at) {
       SpeedChange& layer = network.layers[at];
       layer.change = judge(network.shifts[at], comparisons, threshold);
+      if (layer.change.pace == Pace::inconclusive && layer.change.ratio > 1 + threshold) {
+        const TimeChange beside_others = judge(relative[at], comparisons, threshold);
+        if (beside_others.pace == Pace::slower) layer.change = beside_others;
+      }
       total.old_s += network.weights[at];
       total.new_s += static_cast<double>(layer.record->count) * layer.new_s;
       speeds.push_back(layer);
@@ -199,6 +204,9 @@ Changes compare_pairs(const std::vector<Pair>& pairs, const Tolerance& tolerance
     }
     const auto checked = [](const Record* r) { return r && r->status != Status::unsupported; };
     if (checked(before) && checked(after)) ++changes.checked_by_both;
+    if (checked(before) && before->status != Status::pass && !timings_of(pair.after).empty()) {
+      ++changes.untimed;
+    }
   }
   std::stable_sort(changes.verdicts.begin(), changes.verdicts.end(),
                    [](const auto& a, const auto& b) { return a.event < b.event; });
@@ -267,6 +275,19 @@ bool Changes::regressed() const {
   return count(Pace::slower) > 0 ||
          std::any_of(verdicts.begin(), verdicts.end(),
                      [&](const VerdictChange& one) { return is_regression(one.event); });
+}
+
+bool Changes::compared_nothing() const {
+  return checked_by_both == 0 || (untimed > 0 && speeds.empty());
+}
+
+std::string Changes::doubt() const {
+  double highest = 0;
+  for (const SpeedChange& speed : speeds) highest = std::max(highest, speed.change.high);
+  if (untimed > 0) return fmt::format("the old build has no time for {}", counted(untimed, "case"));
+  if (highest <= 1 + tolerance.threshold) return "";
+  if (highest > 100) return "the noise could hide any slowdown";
+  return fmt::format("the noise could hide a slowdown of up to {:.0f}%", 100 * (highest - 1));
 }
 
 Changes compare_runs(const std::vector<const Run*>& before, const std::vector<const Run*>& after,

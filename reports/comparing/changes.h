@@ -50,11 +50,16 @@ struct Changes {
   std::vector<VerdictChange> verdicts;  // Worst kind first.
   std::vector<SpeedChange> speeds;      // Each suite's layers, then their total.
   Index checked_by_both = 0;
+  Index untimed = 0;  // Timed now, with no old time to compare, since that build failed on them.
 
   Index count(Event event) const;
   Index count(Pace pace) const;
   bool is_regression(Event event) const;
   bool regressed() const;
+  bool compared_nothing() const;
+
+  // Where nothing regressed: why a slowdown is not ruled out, or "".
+  std::string doubt() const;
 };
 
 // Each side is one run, or repeats of one. Where a side has one backend that the other lacks, the

@@ -33,6 +33,21 @@ class NoisyMachine {
     return run_of(records);
   }
 
+  // Each repetition meets the machine in a fast state or in a slow one, and some are disturbed.
+  Run repeated_run(const std::vector<double>& factors) {
+    const double mood = luck(0.1);
+    std::vector<Record> records;
+    for (const double factor : factors) {
+      std::vector<double> samples(24, mood * factor);
+      for (double& sample : samples) {
+        sample *= luck(0.1) * (random_() % 2 == 0 ? 1.3 : 1) * (random_() % 20 == 0 ? 5 : 1);
+      }
+      records.push_back(timed_record(std::to_string(records.size()), samples));
+      records.back().timing->repetitions.assign(samples.size(), 1);
+    }
+    return run_of(records);
+  }
+
   std::vector<Record> interleaved_run(int layers, double factor) {
     constexpr Index kRepetitions = 12, kRounds = 6;
     std::vector<Record> records;
@@ -190,6 +205,25 @@ TEST(Changes, NoiseBetweenRunsRaisesFewAlarms) {
     alarms += compare_runs({&before}, {&after}, {}).regressed() ? 1 : 0;
   }
   EXPECT_LE(alarms, 5);
+}
+
+TEST(Changes, OneLayerStandsOutThoughWholeRunsDiffer) {
+  NoisyMachine machine;
+  const std::vector<double> usual(20, 1);
+  std::vector<double> one_slower = usual, others_faster(20, 0.5);
+  one_slower[3] = 1.5;
+  others_faster[3] = 1;
+  const auto alarms = [&](const std::vector<double>& factors) {
+    int count = 0;
+    for (int trial = 0; trial < 60; ++trial) {
+      const auto before = machine.repeated_run(usual), after = machine.repeated_run(factors);
+      count += compare_runs({&before}, {&after}, {}).regressed() ? 1 : 0;
+    }
+    return count;
+  };
+  EXPECT_LE(alarms(usual), 3);
+  EXPECT_GE(alarms(one_slower), 48);
+  EXPECT_LE(alarms(others_faster), 18);
 }
 
 TEST(Changes, RepeatedRunsMeasureTheNoise) {

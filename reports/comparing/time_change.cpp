@@ -6,6 +6,7 @@
 #include <limits>
 #include <numbers>
 #include <numeric>
+#include <optional>
 
 #include "reports/summaries/statistics.h"
 
@@ -16,6 +17,14 @@ constexpr double kRisk = 0.05;
 constexpr double kMostFreedom = 60;    // Past this, Student's distribution hardly changes.
 constexpr double kLeastError = 0.002;  // Equal samples show a coarse clock, not certainty.
 constexpr double kFreedomToMeasureNoise = 4;
+constexpr std::size_t kFewestRepetitions = 5, kFewestLayers = 5;
+
+// The more that a machine's speed varies within a run, the more it varies between runs. This share
+// of the first is about what a busy virtual machine showed.
+constexpr double kScatterOfARun = 0.5;
+
+// Layers do not all suffer alike from a slow machine, and a process's luck may outlast a run.
+constexpr double kUnevenShare = 0.3, kLeastOwnError = 0.03;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 double square(double number) { return number * number; }
@@ -50,6 +59,20 @@ double scatter(const Timing& timing) {
   std::sort(sorted.begin(), sorted.end());
   const std::size_t sixth = sorted.size() / 6;  // A normal sample's standard deviation lies here.
   return std::log(sorted[sorted.size() - 1 - sixth] / sorted[sixth]) / 2;
+}
+
+// The logarithm of a run's time, with the error that its repetitions show.
+std::optional<Shift> from_repetitions(const Timing& timing) {
+  if (timing.repetitions.size() < kFewestRepetitions) return std::nullopt;
+  std::vector<double> logarithms;
+  auto sample = timing.samples_s.begin();
+  for (const Index rounds : timing.repetitions) {
+    logarithms.push_back(std::log(median({sample, sample + rounds})));
+    sample += rounds;
+  }
+  Shift time = trimmed_mean(logarithms);
+  time.scatter = time.error * std::sqrt(logarithms.size());
+  return time;
 }
 
 // Waiting for a core stretches a time by a factor that is known only roughly.
@@ -93,14 +116,18 @@ Shift interleaved_shift(const Timing& before, const Timing& after) {
 
 Shift separate_shift(const std::vector<const Timing*>& before,
                      const std::vector<const Timing*>& after, double noise) {
-  double log_ratio = 0, deviations = 0, assumed = 0, shares = 0;
+  double log_ratio = 0, deviations = 0, assumed = 0, shares = 0, own = 0, scatters = 0;
   for (const auto* side : {&before, &after}) {
     const auto runs = static_cast<double>(side->size());
     std::vector<double> logarithms;
     for (const Timing* timing : *side) {
-      logarithms.push_back(std::log(timing->median_s));
-      assumed +=
-          (square(noise) + square(scatter(*timing)) + square(crowding(*timing))) / square(runs);
+      const std::optional<Shift> time = from_repetitions(*timing);
+      logarithms.push_back(time ? time->log_ratio : std::log(timing->median_s));
+      const double seen =
+          time ? std::hypot(time->error, kScatterOfARun * time->scatter) : scatter(*timing);
+      assumed += (square(noise) + square(seen) + square(crowding(*timing))) / square(runs);
+      own += time ? square(time->error / runs) : kInfinity;
+      if (time) scatters += time->scatter / (2 * runs);
     }
     log_ratio += side == &after ? mean(logarithms) : -mean(logarithms);
     deviations += squared_deviations(logarithms);
@@ -108,8 +135,35 @@ Shift separate_shift(const std::vector<const Timing*>& before,
   }
   const auto freedom = static_cast<double>(before.size() + after.size() - 2);
   const double measured = freedom > 0 ? deviations / freedom * shares : 0;
-  if (freedom >= kFreedomToMeasureNoise) return {log_ratio, std::sqrt(measured), freedom};
-  return {log_ratio, std::sqrt(std::max(assumed, measured)), kMostFreedom};
+  Shift shift{log_ratio, std::sqrt(std::max(assumed, measured)), kMostFreedom};
+  if (freedom >= kFreedomToMeasureNoise) shift = {log_ratio, std::sqrt(measured), freedom};
+  if (std::isfinite(own)) {
+    shift.own_error = std::hypot(std::sqrt(own), kLeastOwnError);
+    shift.scatter = scatters;
+  }
+  return shift;
+}
+
+std::vector<Shift> relative_shifts(const std::vector<Shift>& layers) {
+  std::vector<double> ratios, scatters;
+  for (const Shift& layer : layers) {
+    if (layer.own_error == 0) continue;
+    ratios.push_back(layer.log_ratio);
+    scatters.push_back(layer.scatter);
+  }
+  std::vector<Shift> shifts(layers.size(), {0, kInfinity, 1});
+  if (ratios.size() < kFewestLayers) return shifts;
+
+  // That the others became faster may be the build's doing. Only so much is put down to the
+  // machine.
+  const double shared = std::max(median(ratios), -kScatterOfARun * median(scatters));
+  const double widening = std::sqrt(1 + std::numbers::pi / 2 / static_cast<double>(ratios.size()));
+  for (std::size_t at = 0; at < layers.size(); ++at) {
+    if (layers[at].own_error == 0) continue;
+    shifts[at] = {layers[at].log_ratio - shared,
+                  std::hypot(widening * layers[at].own_error, kUnevenShare * shared), kMostFreedom};
+  }
+  return shifts;
 }
 
 Shift total_shift(const std::vector<Shift>& parts, const std::vector<double>& weights,

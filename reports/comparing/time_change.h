@@ -17,6 +17,10 @@ struct Shift {
   double log_ratio = 0;
   double error = 0;    // Its standard error.
   double freedom = 0;  // The degrees of freedom behind that error.
+
+  // Of two runs whose timings have repetitions, and otherwise 0: the error without what a whole run
+  // shares, and the standard deviation of one repetition.
+  double own_error = 0, scatter = 0;
 };
 
 struct TimeChange {
@@ -32,6 +36,11 @@ Shift interleaved_shift(const Timing& before, const Timing& after);
 // is taken to be `noise`, a standard deviation for one run, plus the signs of noise in the timings.
 Shift separate_shift(const std::vector<const Timing*>& before,
                      const std::vector<const Timing*>& after, double noise);
+
+// A machine that is slower for a whole run is slower for all its layers, so a layer that stands out
+// from the others can be told far more exactly. One shift for each layer, with what they share
+// taken out; its error is infinite where that cannot be done.
+std::vector<Shift> relative_shifts(const std::vector<Shift>& layers);
 
 // Of a sum of times, each part weighted by its old time. Errors that are not independent add up in
 // full, as when one run found the whole machine busy.

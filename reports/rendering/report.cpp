@@ -143,6 +143,12 @@ Report make_report(std::vector<Run> runs, const std::string& title) {
   const History found = history_of(runs);
   report.regressions = regressions_of(found);
   Part changes = changes_part(found);
+  // An earlier run's baseline is history, but the latest one was asked for.
+  if (const std::string& baseline = runs.back().header.baseline;
+      !baseline.empty() && !runs.back().records.empty() &&
+      compare_with_baseline(runs.back().records, baseline, {}).compared_nothing()) {
+    report.gaps.push_back("nothing could be compared with the baseline " + baseline);
+  }
   for (Run& run : runs) raise_peaks(run);
   report.peaks = peaks_of(runs);
   Part trend = trend_part(runs), history = runs_part(runs);
