@@ -30,7 +30,9 @@ RepeatedTiming::RepeatedTiming(std::vector<Entrant> entrants, const RoundSetting
 
 void RepeatedTiming::repeat(Benchmark& benchmark) {
   if (repetitions_ == 0) {
-    records_ = benchmark.run(entrants_, rounds_);
+    // A kernel that remembers its answer shows only when one plan meets a second round's data.
+    records_ =
+        benchmark.run(entrants_, {.seconds = rounds_.seconds, .cold = rounds_.cold, .fewest = 3});
     for (Record& record : records_) {
       if (record.timing) record.timing->repetitions = {std::ssize(record.timing->samples_s)};
     }
