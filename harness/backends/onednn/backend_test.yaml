@@ -28,3 +28,10 @@ problems:
   - {op: conv, groups: 2, ic: 2, oc: 6, input: [4, 5], kernel: 1, dtype: "u8:s8:f32", bias: true,
      scales: {src: tensor, wei: channel, dst: 2}, zero_points: {src: tensor}}
   - {op: gemm, m: 4, n: 5, k: 1, dtype: "u8:s8:f32", alpha: 2, scales: {wei: channel}}
+
+  - {<<: *conv, post_ops: [{prelu: channel}, {add: {dtype: s8, per: full}}, square, {hardsigmoid: [0.25, 0.5]}]}
+  - {<<: *gemm, bias: {per: {m: 1}}, post_ops: [{mul: {per: {batch: 1, n: 1}}}, {ge: scalar}]}
+  - {op: gemm, m: 3, n: 8, k: 64, dtype: "f32:u4:f32", scales: {wei: {per: {k: 32, n: 1}}},
+     zero_points: {wei: {dtype: u4, per: {k: 32, n: 1}}}}
+  - {op: gemm, m: 3, n: 8, k: 64, dtype: "s8:s4:f32",
+     scales: {src: {dtype: f16, per: {m: 1, k: 32}}, wei: {dtype: f16, per: {k: 32, n: 1}}}}

@@ -72,15 +72,24 @@ Layout activation(const Dims& shape, AssayType type, std::string_view layout) {
   return {shape, data_type(type), kChannelsLast.at(shape.size() - 2)};
 }
 
+Dims with_groups_merged(Dims shape) {
+  shape[2] *= shape[1];
+  shape.erase(shape.begin() + 1);
+  return shape;
+}
+
 ResultShape result_shape(const Roles& roles, std::string_view layout, int weight_channel_mask) {
   const Argument& result = roles.direction == Direction::fwd        ? roles.dst
                            : roles.direction == Direction::bwd_data ? roles.src
                                                                     : roles.wei;
   ResultShape shape{.id = result.id, .result = result.layout};
   shape.weight_channel_mask = weight_channel_mask;
-  if (roles.direction != Direction::bwd_weights) {
-    shape.full_operand = activation(result.layout.get_dims(), ASSAY_F32, layout);
-  }
+  shape.sizes_of = [rank = static_cast<std::size_t>(result.layout.get_ndims())](Dims sizes) {
+    return sizes.size() > rank ? with_groups_merged(std::move(sizes)) : sizes;
+  };
+  shape.layout_of = [layout](const Dims& sizes, AssayType type) {
+    return activation(sizes, type, layout);
+  };
   return shape;
 }
 
@@ -132,10 +141,8 @@ Translation convolution(Problem& problem, const dnnl::engine& engine) {
 
   Roles roles = read_roles(problem);
   for (Argument* argument : {&roles.src, &roles.dst}) {
-    Dims shape = argument->tensor->shape;
-    shape[2] *= shape[1];
-    shape.erase(shape.begin() + 1);
-    argument->layout = activation(shape, argument->tensor->type, layout);
+    argument->layout =
+        activation(with_groups_merged(argument->tensor->shape), argument->tensor->type, layout);
   }
   // oneDNN's weights are [groups,] output channel, input channel, kernel, in both operators.
   Tensor weights = *roles.wei.tensor;
@@ -225,27 +232,36 @@ Translation matrix_product(Problem& problem, const dnnl::engine& engine) {
   // Its fast kernels write rows, so a column-major product goes as C' = B' A' where the factors
   // can change places.
   const AssayType type = roles.src.tensor->type;
-  const bool transpose = problem.text("order") == "col" && type == roles.wei.tensor->type &&
-                         type != ASSAY_S8 && type != ASSAY_U8 &&
-                         problem.text("wei_scale") != "channel";
+  const auto is_one_value = [&problem](const char* side) {
+    return problem.text(side) != "channel" && problem.text(side) != "blocks";
+  };
+  const bool transpose =
+      problem.text("order") == "col" && type == roles.wei.tensor->type && type != ASSAY_S8 &&
+      type != ASSAY_U8 &&
+      std::ranges::all_of(std::array{"src_scale", "wei_scale", "dst_scale", "dst_zero_point"},
+                          is_one_value);
   if (transpose) std::swap(roles.src.tensor, roles.wei.tensor);
   for (Argument* argument : {&roles.src, &roles.wei, &roles.dst}) {
     argument->layout = matrices(*argument->tensor, transpose);
   }
 
+  // Its guide rules both out, though some of its kernels accept them.
   const Tensor& result = *roles.dst.tensor;
-  const Dims sizes = roles.dst.layout.get_dims();
-  const bool by_rows = transpose || problem.text("order") == "row";
-  const ResultShape shape{
-      .result = roles.dst.layout,
-      .full_operand = Layout(sizes, dnnl::memory::data_type::f32, by_rows ? Tag::abc : Tag::acb),
-      .channel_axis = transpose ? 1U : 2U,
-      .weight_channel_mask = 0b100};
-  if (roles.bias) {
-    Dims extents(3, 1);
-    extents[shape.channel_axis] = result.shape[2];
-    roles.bias->layout = row_major(extents, roles.bias->tensor->type);
-  }
+  require(transpose || problem.text("order") == "row", "oneDNN's matmul writes rows");
+  const auto is_f8 = [](AssayType one) { return one == ASSAY_F8_E4M3 || one == ASSAY_F8_E5M2; };
+  require(!is_f8(result.type) || (is_f8(type) && is_f8(roles.wei.tensor->type)),
+          "oneDNN's matmul has f8 results of f8 inputs only");
+
+  const ResultShape shape{.result = roles.dst.layout,
+                          .channel_axis = transpose ? 1U : 2U,
+                          .weight_channel_mask = 0b100,
+                          .is_matmul = true,
+                          .sizes_of =
+                              [transpose](const Dims& sizes) {
+                                return transpose ? Dims{sizes[0], sizes[2], sizes[1]} : sizes;
+                              },
+                          .layout_of = row_major};
+  if (roles.bias) roles.bias->layout = operand_layout(problem, *roles.bias->tensor, shape);
 
   Translation translation{.arguments = arguments_of(roles)};
   const dnnl::primitive_attr attributes = read_attributes(problem, shape, translation.arguments);
@@ -260,8 +276,12 @@ Translation matrix_product(Problem& problem, const dnnl::engine& engine) {
 
 dnnl::memory::data_type data_type(AssayType type) {
   using Type = dnnl::memory::data_type;
+#if DNNL_VERSION_MAJOR > 3 || DNNL_VERSION_MINOR >= 7
+  if (type == ASSAY_F4_E2M1) return Type::f4_e2m1;
+#endif
   constexpr std::array kTypes = {Type::f32,   Type::bf16,  Type::f16, Type::f8_e4m3, Type::f8_e5m2,
-                                 Type::undef, Type::undef, Type::s8,  Type::u8,      Type::s32};
+                                 Type::undef, Type::undef, Type::s8,  Type::u8,      Type::s32,
+                                 Type::undef, Type::s4,    Type::u4,  Type::undef,   Type::e8m0};
   require(type < kTypes.size() && kTypes[type] != Type::undef,
           "oneDNN has no " + plugin::type_name(type));
   return kTypes[type];

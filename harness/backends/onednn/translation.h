@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -30,10 +31,19 @@ Translation translate(plugin::Problem& problem, const dnnl::engine& engine);
 struct ResultShape {
   int id = DNNL_ARG_DST;
   dnnl::memory::desc result;
-  dnnl::memory::desc full_operand;  // The layout of a post-op's tensor of the result's shape.
-  std::size_t channel_axis = 1;     // In the result.
-  int weight_channel_mask = 1;      // The axes of the weights that make up a channel.
+  std::size_t channel_axis = 1;  // In the result.
+  int weight_channel_mask = 1;   // The axes of the weights that make up a channel.
+  bool is_matmul = false;
+
+  // A side tensor's sizes along oneDNN's axes, from those along the problem's.
+  std::function<plugin::Dims(plugin::Dims)> sizes_of;
+  // Of a dense tensor of those sizes that lies in the result's order.
+  std::function<dnnl::memory::desc(const plugin::Dims&, AssayType)> layout_of;
 };
+
+// Of a bias or a post-op's operand. Declines blocks, which oneDNN's do not have.
+dnnl::memory::desc operand_layout(plugin::Problem& problem, const plugin::Tensor& operand,
+                                  const ResultShape& shape);
 
 // Scales, zero points, alpha, beta, post-ops and modes. Appends the arguments that they need.
 dnnl::primitive_attr read_attributes(plugin::Problem& problem, const ResultShape& shape,

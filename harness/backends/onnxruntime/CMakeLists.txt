@@ -15,5 +15,5 @@ if(NOT version GREATER_EQUAL 22)
 endif()
 
 assay_peer_plugin(onnxruntime LIBRARY ${ONNXRUNTIME_LIBRARY} INCLUDE ${ONNXRUNTIME_INCLUDE_DIR}
-                  SOURCES backend.cpp graph.cpp session.cpp)
+                  SOURCES backend.cpp graph.cpp matmul.cpp session.cpp)
 target_link_libraries(plugin_onnxruntime PRIVATE assay::isa ${ONNXRUNTIME_LIBRARY})

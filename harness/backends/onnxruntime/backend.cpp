@@ -1,5 +1,6 @@
-// Backend `onnxruntime`: QLinearConv, Conv, ConvTranspose and Gemm on the CPU provider. It keeps
-// packed weights and temporaries in memory of its own, where the harness cannot guard them.
+// Backend `onnxruntime`: QLinearConv, Conv, ConvTranspose, Gemm and the MatMuls on the CPU
+// provider. It keeps packed weights and temporaries in memory of its own, where the harness cannot
+// guard them.
 #include <cstring>
 #include <optional>
 #include <string>
@@ -29,6 +30,9 @@ class Kernel : public plugin::Plan {
       : graph_(graph_of(problem)), threads_(options.threads) {
     for (const Node& node : graph_.nodes) {
       if (node.op != "Cast") impl += (impl.empty() ? "" : "+") + node.op;
+      // ONNX rounds before it adds the zero point, and a gemm after, so their ties can differ.
+      if (node.op == "QLinearMatMul" && problem.find_tensor("dst_zero_point"))
+        contract.integer_error = 1;
     }
     for (const Port& port : graph_.inputs) {
       if (port.holds_prior_output()) workspace_bytes = port.tensor->bytes;

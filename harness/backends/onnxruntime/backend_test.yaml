@@ -14,3 +14,14 @@ problems:
   - &quantized {<<: *conv, op: qlinearconv, dtype: u8, zero_points: {src: tensor, wei: tensor}}
   - {<<: *quantized, layout: channels_last, scales: {src: 0.5, wei: channel, dst: tensor}}
   - {<<: *quantized, constant_weights: false}
+
+  - {op: gemm, batch: 3, m: 5, n: 7, k: 9, trans_a: true, stride_b: 0, bias: true}
+  - {op: gemm, batch: 2, m: 5, n: 7, k: 9, stride_b: 0, dtype: "u8:u8:s32",
+     zero_points: {src: tensor, wei: channel}}
+  - {op: gemm, m: 5, n: 7, k: 9, dtype: u8, scales: {src: tensor, wei: channel, dst: tensor},
+     zero_points: {src: tensor, dst: tensor}}
+  - &nbits {op: gemm, m: 3, n: 7, k: 80, dtype: "f32:s4:f32", constant_weights: true,
+            scales: {wei: {per: {k: 32, n: 1}}}}
+  - {<<: *nbits, dtype: "f32:u4:f32", trans_b: true, bias: true,
+     zero_points: {wei: {dtype: u4, per: {k: 32, n: 1}}}}
+  - {<<: *nbits, dtype: "f32:u4:f32", zero_points: {wei: 3}}

@@ -16,12 +16,6 @@ using plugin::Problem;
 using plugin::require;
 using plugin::Tensor;
 
-std::string add_input(Graph& graph, const Tensor& tensor, const Dims& shape) {
-  const std::string name = tensor.access == ASSAY_READ ? tensor.name : tensor.name + "_in";
-  graph.inputs.push_back({name, tensor.type, shape, tensor});
-  return name;
-}
-
 // ONNX has groups and channels as one axis.
 Dims merged_shape(const Tensor& tensor, std::ptrdiff_t group_axis) {
   Dims shape = tensor.shape;
@@ -52,32 +46,11 @@ std::string add_channels_first(Graph& graph, const Tensor& tensor, const Dims& s
   return graph.nodes.back().output;
 }
 
-// Appends the scale and the zero point of one role. Zero points have the tensor's own type.
 void add_quantities(Problem& problem, const Tensor& tensor, Graph& graph, Node& node) {
-  for (const bool is_scale : {true, false}) {
-    const std::string name = tensor.name + (is_scale ? "_scale" : "_zero_point");
-    const std::optional<Tensor> given = problem.find_tensor(name);
-    const bool per_channel = problem.text(name) == "channel";
-    require(is_scale || !per_channel, "QLinearConv takes one weight zero point for all channels");
-    if (!given) {
-      graph.inputs.push_back({name, is_scale ? ASSAY_F32 : tensor.type});
-      node.inputs.push_back(name);
-      continue;
-    }
-    node.inputs.push_back(add_input(graph, *given, per_channel ? given->shape : Dims()));
-    if (is_scale) continue;
-    node.inputs.back() = name + "_narrow";
-    graph.nodes.push_back(
-        {"Cast", {name}, node.inputs.back(), {{"to", Index{element_type(tensor.type)}}}});
-  }
-}
-
-void require_one_float_type(const Tensor& src, const Tensor& wei, const Tensor& dst,
-                            const std::optional<Tensor>& bias) {
-  require(src.type == ASSAY_F32 || src.type == ASSAY_F16,
-          "ONNX Runtime has this operator in f32 and f16 only");
-  require(wei.type == src.type && dst.type == src.type && (!bias || bias->type == src.type),
-          "ONNX gives every tensor of this operator the same type");
+  require(problem.text(tensor.name + "_zero_point") != "channel",
+          "QLinearConv takes one weight zero point for all channels");
+  for (const char* suffix : {"_scale", "_zero_point"})
+    add_quantity(problem, tensor, suffix, graph, node);
 }
 
 Graph convolution(Problem& problem) {
@@ -150,8 +123,12 @@ Graph inner_product(Problem& problem) {
 
 // A column-major product is the row-major C' = B' A'.
 Graph matrix_product(Problem& problem) {
-  require(problem.integer("batch") == 1, "Gemm has no batch");
   const Tensor a = problem.tensor("src"), b = problem.tensor("wei"), c = problem.tensor("dst");
+  const bool is_integer = a.type == ASSAY_U8 || a.type == ASSAY_S8;
+  const bool has_integer_weights =
+      b.type == ASSAY_U8 || b.type == ASSAY_S8 || b.type == ASSAY_U4 || b.type == ASSAY_S4;
+  if (!is_integer && has_integer_weights) return matmul_nbits(problem);
+  if (is_integer || problem.integer("batch") != 1) return matmul(problem);
   const std::optional<Tensor> bias = problem.find_tensor("bias");
   require_one_float_type(a, b, c, bias);
   const auto beta = static_cast<float>(problem.real("beta"));
@@ -185,6 +162,38 @@ Graph matrix_product(Problem& problem) {
 }
 
 }  // namespace
+
+std::string add_input(Graph& graph, const Tensor& tensor, const Dims& shape) {
+  const std::string name = tensor.access == ASSAY_READ ? tensor.name : tensor.name + "_in";
+  graph.inputs.push_back({name, tensor.type, shape, tensor});
+  return name;
+}
+
+void require_one_float_type(const Tensor& src, const Tensor& wei, const Tensor& dst,
+                            const std::optional<Tensor>& bias) {
+  require(src.type == ASSAY_F32 || src.type == ASSAY_F16,
+          "ONNX Runtime has this operator in f32 and f16 only");
+  require(wei.type == src.type && dst.type == src.type && (!bias || bias->type == src.type),
+          "ONNX gives every tensor of this operator the same type");
+}
+
+void add_quantity(Problem& problem, const Tensor& tensor, const std::string& suffix, Graph& graph,
+                  Node& node) {
+  const std::string name = tensor.name + suffix;
+  const bool is_scale = suffix == "_scale";
+  const std::optional<Tensor> given = problem.find_tensor(name);
+  if (!given) {
+    graph.inputs.push_back({name, is_scale ? ASSAY_F32 : tensor.type});
+    node.inputs.push_back(name);
+    return;
+  }
+  const bool per_channel = tensor.name == "wei" && problem.text(name) == "channel";
+  node.inputs.push_back(add_input(graph, *given, per_channel ? given->shape : Dims()));
+  if (is_scale) return;
+  node.inputs.back() = name + "_narrow";
+  graph.nodes.push_back(
+      {"Cast", {name}, node.inputs.back(), {{"to", Index{element_type(tensor.type)}}}});
+}
 
 Graph graph_of(Problem& problem) {
   require(problem.text("dir") == "fwd", "ONNX Runtime computes no gradients");

@@ -74,7 +74,9 @@ Owned<OrtValue> initializer(const Port& port, const plugin::Call& call) {
                     port.shape.size(), type_of(port));
   void* data = nullptr;
   check(api().GetTensorMutableData(value.get(), &data));
-  if (port.tensor) {
+  if (port.write) {
+    port.write(call, data);
+  } else if (port.tensor) {
     if (!port.tensor->empty()) std::memcpy(data, call.data(*port.tensor), port.tensor->bytes);
   } else if (port.type == ASSAY_F32) {
     *static_cast<float*>(data) = 1;
@@ -112,8 +114,8 @@ Owned<OrtNode> make_node(const Node& node) {
     attributes.push_back(make_attribute(attribute).release());
   }
   const char* output = node.output.c_str();
-  return make(api().ReleaseNode, editor().CreateNode, node.op.c_str(), "", output, inputs.data(),
-              inputs.size(), &output, 1, attributes.data(), attributes.size());
+  return make(api().ReleaseNode, editor().CreateNode, node.op.c_str(), node.domain.c_str(), output,
+              inputs.data(), inputs.size(), &output, 1, attributes.data(), attributes.size());
 }
 
 Owned<OrtModel> make_model(const Graph& graph, const plugin::Call& constants) {
@@ -134,7 +136,7 @@ Owned<OrtModel> make_model(const Graph& graph, const plugin::Call& constants) {
     check(editor().AddNodeToGraph(body.get(), make_node(node).release()));
   }
 
-  // The optimiser puts operators of the other two domains in the place of ours.
+  // The optimiser also puts operators of the other two domains in the place of standard ones.
   constexpr std::array kDomains = {"", "com.microsoft", "com.microsoft.nchwc"};
   constexpr std::array kOpsets = {21, 1, 1};
   auto model = make(api().ReleaseModel, editor().CreateModel, kDomains.data(), kOpsets.data(),
