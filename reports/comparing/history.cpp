@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 #include <unordered_map>
@@ -50,6 +51,15 @@ std::unordered_map<const Record*, Keys> keys_of(const Run& run) {
   return keys;
 }
 
+// Whether a case that the run lacks is gone from its suite, and was not merely left out this time.
+bool runs_whole_suites(const Run& run) {
+  const auto narrows = [&run](const char* option) {
+    return run.header.command.find(option) != std::string::npos;
+  };
+  return run.header.kind != "sweep" && run.gaps.empty() &&
+         std::ranges::none_of(std::array{" --filter", " --case", " -p ", " --problem"}, narrows);
+}
+
 // What the latest comparison found of one case, or of one network's total.
 struct Latest {
   std::size_t order = 0;
@@ -95,6 +105,7 @@ class Walk {
   struct Reference {
     std::size_t run = 0;
     const Record* record = nullptr;
+    std::string network;
   };
 
   void compare_within(const Run& run) {
@@ -120,9 +131,25 @@ class Walk {
       for (const Record* record : records) latest_.erase(key_of(record));
       keep(changes, fmt::format("run {}", earlier + 1));
     }
+    if (runs_whole_suites(runs_[at])) note_missing();
     for (const auto& [record, keys] : keys_) {
       if (!has_regressed(keys.of_case) && !has_regressed(keys.of_network))
-        references_[keys.of_case] = {at, record};
+        references_[keys.of_case] = {at, record, keys.of_network};
+    }
+  }
+
+  // Of the networks that the run in hand has partly repeated.
+  void note_missing() {
+    std::set<std::string> cases, networks;
+    for (const auto& [record, keys] : keys_) {
+      cases.insert(keys.of_case);
+      if (references_.contains(keys.of_case)) networks.insert(keys.of_network);
+    }
+    for (const auto& [key, reference] : references_) {
+      if (cases.contains(key) || !networks.contains(reference.network)) continue;
+      latest_[key] = {++order_,
+                      fmt::format("run {}", reference.run + 1),
+                      {{Event::missing, reference.record, "a later run of its suite lacks it"}}};
     }
   }
 

@@ -111,6 +111,11 @@ TEST(Report, ARegressionStandsUntilARunMendsIt) {
   auto declined = run_of({gemm_record("a", Status::unsupported), gemm_record("b")});
   EXPECT_EQ(conclusion({passing, declined, declined}), Conclusion::regressed);
   EXPECT_EQ(conclusion({passing, declined, passing}), Conclusion::passed);
+  auto fewer = run_of({gemm_record("b")});
+  EXPECT_EQ(conclusion({passing, fewer, fewer}), Conclusion::regressed);
+  EXPECT_EQ(conclusion({passing, fewer, passing}), Conclusion::passed);
+  fewer.header.command = "assay check net --filter b";
+  EXPECT_EQ(conclusion({passing, fewer}), Conclusion::passed);
   for (Record& record : declined.records) record.backend = "blas";
   EXPECT_EQ(conclusion({passing, declined}), Conclusion::passed);
 }
