@@ -15,7 +15,7 @@ assay_library(optimized
           cpu/tiling/arithmetic.cpp cpu/tiling/nest.cpp cpu/tiling/regions.cpp
           cpu/tiling/streams.cpp cpu/tiling/tiling.cpp
           cpu/packing/copier.cpp cpu/packing/dequantiser.cpp cpu/packing/gather.cpp
-          cpu/packing/nibbles.cpp cpu/packing/panels.cpp cpu/packing/separate_epilogue.cpp
+          cpu/packing/quantised_panel.cpp cpu/packing/panels.cpp cpu/packing/separate_epilogue.cpp
           cpu/packing/staging.cpp
           cpu/algorithms/blocked/blocked.cpp cpu/algorithms/blocked/cost.cpp
           cpu/algorithms/blocked/events.cpp cpu/algorithms/blocked/search.cpp cpu/algorithms/blocked/tiled_nest.cpp

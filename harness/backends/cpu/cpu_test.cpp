@@ -209,16 +209,18 @@ TEST(Cpu, DequantisedInputsAndGatheredOperandsAreRightAcrossBlocks) {
   }
 }
 
-TEST(Cpu, PackedNibblesAreRightForEveryTypeAndTile) {
+TEST(Cpu, QuantisedPanelsAreRightForEveryTypeAndTile) {
   for (const char* keys :
        {"preset: awq, k: 384", "preset: q4_0, k: 96, trans_b: true", "preset: nvfp4, k: 80",
         "preset: mxfp4_weights, k: 96, row_groups: [2, 0, 5]",
+        "preset: deepseek_f8, k: 256, trans_b: true",
+        "dtype: bf16:u8:f32, k: 32, zero_points: {wei: channel}",
         "dtype: f32:s4:f32, k: 48, ldb: 41"}) {
     const Problem problem =
         problem_from(std::string("{op: gemm, m: 7, n: 37, constant_weights: true, ") + keys + "}");
     for (const Isa isa : {Isa::avx2, Isa::avx512_core}) {
       for (const char* tile : {"tile_rows=1 tile_columns=64 depth=999 splits=1",
-                               "tile_rows=6 tile_columns=16 depth=32 splits=2"}) {
+                               "tile_rows=5 tile_columns=16 depth=32 splits=2"}) {
         const std::string schedule = std::string(
                                          "direct recipe=0 swap=0 rows=9 columns=32 taps=64 "
                                          "hold_b=0 stage_a=0 pack_b=1 narrow_b=1 cross=0 ") +

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "optimized/cpu/packing/nibbles.h"
+#include "optimized/cpu/packing/quantised_panel.h"
 
 namespace assay::optimized {
 namespace {
@@ -27,8 +27,8 @@ Index segment_depth(const Nest& nest, const Tiling& tiling) {
 }  // namespace
 
 Index packed_box_bytes(const Nest& nest, const Tiling& tiling) {
-  if (tiling.nibbles)
-    return tiling.inner_block() / tiling.nibbles->block * tiling.nibbles->block_bytes();
+  if (tiling.quantised)
+    return tiling.inner_block() / tiling.quantised->block * tiling.quantised->block_bytes();
   const Index elements = tiling.segments() * segment_depth(nest, tiling) * tiling.panel;
   return round_up(elements * element_bytes(nest, tiling), kCacheLine / 2);
 }
@@ -60,7 +60,7 @@ Panels::Panels(const Nest& nest, const Tiling& tiling, KernelLibrary& library,
   buffer_ = prepacked_ ? packed.add<std::byte>(tiling.batches * tiling.column_blocks *
                                                tiling.depth.blocks() * block_bytes())
                        : workspace.add<std::byte>(block_bytes());
-  if (tiling.nibbles) return;
+  if (tiling.quantised) return;
 
   CopySpec spec{.from = nest.b.type,
                 .to = tiling.b_type,
@@ -152,10 +152,10 @@ std::string Panels::layout() const {
   text += fmt::format(" {}/{} in {}", nest_.recipe().depth_per_lane(), tiling_.depth_unit,
                       segment_depth(nest_, tiling_));
   if (tiling_.variant != nullptr) text += fmt::format(" {}", tiling_.variant->name);
-  if (const auto& nibbles = tiling_.nibbles) {
+  if (const auto& quantised = tiling_.quantised) {
     const auto side = [](std::optional<DataType> type) { return type ? name(*type) : "none"; };
-    text += fmt::format(" {} blocks {} scale {} zero point {}", name(nibbles->type), nibbles->block,
-                        side(nibbles->scale), side(nibbles->zero_point));
+    text += fmt::format(" {} blocks {} scale {} zero point {}", name(quantised->type),
+                        quantised->block, side(quantised->scale), side(quantised->zero_point));
   }
   return text + ";";
 }
@@ -170,9 +170,9 @@ void Panels::pack(const Offsets& at, Index columns, const Box& depth, void* cons
                         sides_offset(nest_, kB, nest_.depth[i].stride)};
     first = first + nest_.depth[i].stride * depth[i].begin;
   }
-  if (tiling_.nibbles)
-    return pack_nibbles(nest_, *tiling_.nibbles, first, columns, depth[inner].size(), tensors,
-                        target);
+  if (tiling_.quantised)
+    return pack_quantised(nest_, *tiling_.quantised, first, columns, depth[inner].size(), tensors,
+                          target);
   const bool along_depth = nest_.pattern == Pattern::along_depth;
   const Index panels = ceil_div(columns, tiling_.panel), together = nest_.recipe().depth_per_lane();
   if (round_up(loops[0].count, together) % tiling_.depth_unit != 0)

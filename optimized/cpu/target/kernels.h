@@ -42,10 +42,11 @@ struct ZeroPoint {
   bool operator==(const ZeroPoint&) const = default;
 };
 
-// B as 4-bit elements, which the kernel dequantises as it loads them. For each block of depth, a
-// panel has a header, with the scale and then the zero point of each column, and then the steps:
-// kSteps of them in each lane, the first in its lowest bits.
-struct NibblePanel {
+// B as elements of 4 or 8 bits, which the kernel dequantises as it loads them. For each block of
+// depth, a panel has a header, with the scale and then the zero point of each column, and then the
+// steps, kSteps at a time. Bytes lie as [step][column]. Nibbles lie as [column][step], so that a
+// lane holds all those steps.
+struct QuantisedPanel {
   static constexpr int kSteps = 8;
 
   DataType type = DataType::s4;
@@ -58,8 +59,9 @@ struct NibblePanel {
     return round_up(zero_points_offset() + (zero_point ? columns * size_of(*zero_point) : 0),
                     4 * kFewestLanes);
   }
-  Index block_bytes() const { return header_bytes() + block * columns / 2; }
-  bool operator==(const NibblePanel&) const = default;
+  Index steps_bytes() const { return kSteps * columns * bits_of(type) / 8; }
+  Index block_bytes() const { return header_bytes() + block / kSteps * steps_bytes(); }
+  bool operator==(const QuantisedPanel&) const = default;
 };
 
 // The multiplying half of a tile kernel. Strides are in bytes. With `s16_pairs`, the type s32
@@ -82,7 +84,7 @@ struct ProductSpec {
   Index a_row = 0;
 
   int instruction_steps = 0;  // Where it takes several. Segments are padded to that with zeros.
-  std::optional<NibblePanel> nibbles;
+  std::optional<QuantisedPanel> quantised;
   ZeroPoint a_zero, b_zero;
   Index b_sums = 0;  // From a segment of B to the sums of its columns, where A has a zero point.
 

@@ -106,27 +106,29 @@ bool slides(const Nest& nest, const Tiling& tiling) {
              vector_registers(nest.arithmetic.isa);
 }
 
-// For constant 4-bit weights whose blocks of depth are whole, and long enough to loop over.
-std::optional<NibblePanel> nibble_panel(const Nest& nest, const Blocking& blocking) {
+// For constant quantised weights whose blocks of depth are whole, and long enough to loop over.
+std::optional<QuantisedPanel> quantised_panel(const Nest& nest, const Blocking& blocking) {
   constexpr Index kLongestBlock = 256;
   const std::optional<Dequantisation>& how = nest.b.dequantisation;
-  if (blocking.narrow_b == 0 || !how || !nest.b.constant || bits_of(how->stored) != 4 ||
+  if (blocking.narrow_b == 0 || !how || !nest.b.constant || bits_of(how->stored) > 8 ||
       !how->pre_ops.empty())
     return std::nullopt;
   if (nest.recipe().lane != Lane::f32 || nest.pattern != Pattern::shared ||
       nest.depth.size() != 1 || !nest.windows.empty() || nest.empty_sum())
     return std::nullopt;
 
-  // Beside the sums and the operands, dequantising takes a register.
+  // Beside the sums and the operands, dequantising takes a register, or two for f8.
   const Index rows =
       std::min(blocking.tile_rows, nest.rows.size() == 1 ? nest.rows[0].extent : kMaxTileRows);
   const Index across = blocking.tile_columns / nest.lanes();
-  if (rows * across + std::min(rows, across) + 2 > vector_registers(nest.arithmetic.isa))
+  if (rows * across + std::min(rows, across) +
+          (bits_of(how->stored) == 8 && is_float(how->stored) ? 3 : 2) >
+      vector_registers(nest.arithmetic.isa))
     return std::nullopt;
 
-  NibblePanel panel{.type = how->stored,
-                    .block = std::gcd(nest.inner().extent, kLongestBlock),
-                    .columns = blocking.tile_columns};
+  QuantisedPanel panel{.type = how->stored,
+                       .block = std::gcd(nest.inner().extent, kLongestBlock),
+                       .columns = blocking.tile_columns};
   const auto add_side = [&](const std::optional<Operand>& side, std::optional<DataType>& type) {
     if (!side) return;
     type = gathered_type(side->type);
@@ -182,10 +184,10 @@ Grid row_grid(const std::vector<Axis>& rows, Index limit, Index unit) {
 }
 
 Tiling make_tiling(const Nest& nest, const Blocking& blocking) {
-  const std::optional<NibblePanel> nibbles = nibble_panel(nest, blocking);
+  const std::optional<QuantisedPanel> quantised = quantised_panel(nest, blocking);
   Tiling tiling{
       .rows = row_grid(nest.rows, blocking.rows, std::min(blocking.tile_rows, blocking.rows)),
-      .depth = depth_grid(nest, blocking, nibbles ? nibbles->block : kDepthUnit),
+      .depth = depth_grid(nest, blocking, quantised ? quantised->block : kDepthUnit),
       .panel = blocking.tile_columns,
       .depth_unit = depth_unit(nest),
       .holds_b = blocking.hold_b != 0,
@@ -205,8 +207,8 @@ Tiling make_tiling(const Nest& nest, const Blocking& blocking) {
   const bool never_packed =
       nest.pattern == Pattern::along_depth && nest.recipe().lane == Lane::s16_pairs;
   tiling.packs_b = !never_packed && (blocking.pack_b != 0 || !reads_b_in_place(nest));
-  tiling.prepacks_b = tiling.packs_b && nest.b.constant && (!nest.b.dequantisation || nibbles);
-  tiling.nibbles = nibbles;
+  tiling.prepacks_b = tiling.packs_b && nest.b.constant && (!nest.b.dequantisation || quantised);
+  tiling.quantised = quantised;
   if (!tiling.stages_a) tiling.a_type = nest.a.type;
   tiling.b_type = tiling.packs_b ? packed_b_type(nest, blocking.narrow_b != 0) : nest.b.type;
   const Variant* const variant = blocking.variant != 0 ? nest.variant() : nullptr;

@@ -47,7 +47,7 @@ struct Tiling {
   Index sliding_steps = 0;  // Nonzero: rows in a line that take all these steps share their loads.
   bool holds_b = false, stages_a = false, packs_b = false;
   bool prepacks_b = false;  // Once, by `prepare`. That never leaves a quantised B at a larger size.
-  std::optional<NibblePanel> nibbles;
+  std::optional<QuantisedPanel> quantised;
   const Variant* variant = nullptr;
   DataType a_type = DataType::f32, b_type = DataType::f32;  // As in ProductSpec.
 

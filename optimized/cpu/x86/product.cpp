@@ -5,7 +5,7 @@
 
 #include "optimized/cpu/x86/conversions.h"
 #include "optimized/cpu/x86/cross_terms.h"
-#include "optimized/cpu/x86/nibbles.h"
+#include "optimized/cpu/x86/quantised_reader.h"
 #include "optimized/cpu/x86/tile.h"
 
 namespace assay::optimized {
@@ -19,7 +19,7 @@ class ProductEmitter {
         spec_(spec),
         instruction_(use_multiply(code, spec)),
         across_(spec.pattern == Pattern::along_depth ? tile.columns : tile.vectors()) {
-    if (spec.nibbles) nibbles_.emplace(code, *spec.nibbles, across_);
+    if (spec.quantised) quantised_.emplace(code, *spec.quantised, across_);
   }
 
   void emit() {
@@ -30,7 +30,7 @@ class ProductEmitter {
     c.mov(segment_, call_field(c, offsetof(TileCall, segments)));
     c.cmp(segment_, call_field(c, offsetof(TileCall, segments_end)));
     c.je(done);
-    if (nibbles_) nibbles_->enter(a_);
+    if (quantised_) quantised_->enter(a_);
     for_each_stream([&](const Reg64& pointer, std::size_t field, int) {
       c.mov(pointer, call_field(c, field));
     });
@@ -45,7 +45,7 @@ class ProductEmitter {
     for_each_stream([&](const Reg64& pointer, std::size_t field, int) {
       c.mov(call_field(c, field), pointer);
     });
-    if (nibbles_) nibbles_->leave();
+    if (quantised_) quantised_->leave();
     c.L(done);
     if (spec_.pattern == Pattern::along_depth) add_lanes();
     if (instruction_.lane == Lane::integers_as_f32)
@@ -97,7 +97,7 @@ class ProductEmitter {
       return;
     }
     code_.mov(steps_, code_.ptr[segment_ + offsetof(Segment, steps)]);
-    if (nibbles_) return emit_blocks();
+    if (quantised_) return emit_blocks();
     const int width = steps_together(spec_, tile_.lanes);
     emit_loop(kUnroll, width);
     emit_loop(1, width);
@@ -109,16 +109,16 @@ class ProductEmitter {
     Assembler& c = code_;
     Xbyak::Label next_block, next_steps;
     c.L(next_block);
-    nibbles_->begin_block(b_, spare(0), spare(1), spare(2));
+    quantised_->begin_block(b_, spare(0), spare(1), spare(2));
     c.L(next_steps);
-    for (int step = 0; step < NibblePanel::kSteps; ++step) {
+    for (int step = 0; step < QuantisedPanel::kSteps; ++step) {
       prefetch(step % kUnroll, kUnroll);
       emit_step(step, 1);
     }
-    c.advance(a_, NibblePanel::kSteps * spec_.a_step);
-    c.advance(b_, 4 * spec_.nibbles->columns);
-    c.sub(steps_, NibblePanel::kSteps);
-    c.test(steps_, spec_.nibbles->block - 1);
+    c.advance(a_, QuantisedPanel::kSteps * spec_.a_step);
+    c.advance(b_, spec_.quantised->steps_bytes());
+    c.sub(steps_, QuantisedPanel::kSteps);
+    c.test(steps_, spec_.quantised->block - 1);
     c.jne(next_steps);
     c.cmp(steps_, 0);
     c.jg(next_block);
@@ -155,8 +155,9 @@ class ProductEmitter {
   }
 
   void load_b(const Vector& target, int step, int width, int index) {
-    if (nibbles_)
-      return nibbles_->load(target, b_, step, index, spare(std::min(across_, tile_.rows) + 1));
+    if (quantised_)
+      return quantised_->load(target, b_, step, index, spare(std::min(across_, tile_.rows) + 1),
+                              scratch_[3]);
     const bool along_depth = spec_.pattern == Pattern::along_depth;
     const bool narrow_pairs = instruction_.lane == Lane::s16_pairs && size_of(spec_.b_type) == 1;
     const DataType type = instruction_.keeps_narrow() ? DataType::s32 : spec_.b_type;
@@ -342,7 +343,7 @@ class ProductEmitter {
   const int across_;  // Accumulators in a row.
   const Reg64 a_ = code_.rsi, b_ = code_.rdx, steps_ = code_.rcx;
   const Reg64 segment_ = code_.rbx;
-  std::optional<NibbleReader> nibbles_;
+  std::optional<QuantisedReader> quantised_;
 };
 
 }  // namespace

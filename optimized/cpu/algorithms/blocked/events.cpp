@@ -9,7 +9,7 @@ namespace assay::optimized {
 namespace {
 
 constexpr double kL3BytesPerCycle = 8;
-constexpr double kNibbleCycles = 1;  // Four or five instructions dequantise a vector.
+constexpr double kDequantiseCycles = 1;  // For a vector of integers, in the kernel.
 constexpr double kShortRunBytes = 256;
 constexpr Index kLongRunBytes = 4096, kFewestRuns = 4;
 constexpr double kContendedCycles = 300;  // For a line to move between cores; longer work hides it.
@@ -99,7 +99,7 @@ class Counter {
     const double step = real(full) * step_cycles(nest_.recipe(), height, across(tiling_.panel)) +
                         (rest > 0 ? step_cycles(nest_.recipe(), height, across(rest)) : 0);
     busy_cycles_ = tiles_ * steps_ * step / real(tiling_.column_blocks);
-    if (tiling_.nibbles) busy_cycles_ += tiles_ * steps_ * vectors * kNibbleCycles;
+    if (tiling_.quantised) busy_cycles_ += tiles_ * steps_ * vectors * kDequantiseCycles;
     if (passes_ > 1)
       events_[Event::partial_sum] = rows_ * (along_depth() ? panels_ : vectors) * (1 - 1 / passes_);
     if (nest_.recipe().multiplies_bytes()) count_compensation(segments, vectors);
@@ -170,8 +170,8 @@ class Counter {
     const double a_step =
         a_strided ? kCacheLine + 4 * height * groups_in(width)
                   : height * real(along_depth() ? 4 * nest_.lanes() : 4) * groups_in(width);
-    const double b_step = tiling_.nibbles
-                              ? width / 2
+    const double b_step = tiling_.quantised
+                              ? width * stored_bytes(nest_.b)
                               : width *
                                     real(tiling_.packs_b && nest_.recipe().lane == Lane::s16_pairs
                                              ? std::min<Index>(2, size_of(tiling_.b_type))

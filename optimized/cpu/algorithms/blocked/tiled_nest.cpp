@@ -105,7 +105,7 @@ ProductSpec TiledNest::product_spec(bool slides) const {
                       panels_.sign_shift()};
     product.b_sums = panels_.column_sums_offset();
   }
-  product.nibbles = tiling_.nibbles;
+  product.quantised = tiling_.quantised;
   product.prefetches = prefetches(product);
   return product;
 }

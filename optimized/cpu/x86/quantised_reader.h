@@ -1,14 +1,14 @@
-// Reads a NibblePanel for the product. A block's scales and zero points are widened once, onto the
-// stack, so that they take no registers from the tile.
+// Reads a QuantisedPanel for the product. A block's scales and zero points are widened once, onto
+// the stack, so that they take no registers from the tile.
 #pragma once
 
 #include "optimized/cpu/x86/conversions.h"
 
 namespace assay::optimized {
 
-class NibbleReader {
+class QuantisedReader {
  public:
-  NibbleReader(Assembler& code, const NibblePanel& panel, int vectors)
+  QuantisedReader(Assembler& code, const QuantisedPanel& panel, int vectors)
       : code_(code), panel_(panel), vectors_(vectors) {}
 
   void enter(const Reg64& scratch) {
@@ -34,14 +34,15 @@ class NibbleReader {
     code_.advance(b, panel_.header_bytes());
   }
 
-  void load(const Vector& x, const Reg64& b, int step, int vector, const Vector& scratch) {
-    code_.vmovups(x, code_.ptr[b + Index{vector} * code_.lanes() * 4]);
-    if (panel_.type == DataType::u4) {  // More ports can mask than can shift.
-      if (step > 0) code_.vpsrld(x, x, 4 * step);
-      if (step + 1 < NibblePanel::kSteps) code_.bit_and(x, x, code_.bits(0xf));
+  // Only f8 uses the second scratch register.
+  void load(const Vector& x, const Reg64& b, int step, int vector, const Vector& t0,
+            const Vector& t1) {
+    const Index column = Index{vector} * code_.lanes();
+    if (bits_of(panel_.type) == 4) {
+      load_nibbles(x, b + 4 * column, step, t0);
     } else {
-      if (step + 1 < NibblePanel::kSteps) code_.vpslld(x, x, 28 - 4 * step);
-      widen_nibbles(code_, panel_.type, x, scratch);
+      load_as_stored(code_, x, panel_.type, {b + step * panel_.columns + column, 1, code_.lanes()},
+                     t0, t1);
     }
     if (panel_.zero_point) code_.vpsubd(x, x, slot(vectors_ + vector));
     if (!is_float(panel_.type)) code_.vcvtdq2ps(x, x);
@@ -51,10 +52,22 @@ class NibbleReader {
  private:
   static constexpr int kSlotBytes = 64;
 
+  void load_nibbles(const Vector& x, const RegExp& address, int step, const Vector& scratch) {
+    const bool highest = step + 1 == QuantisedPanel::kSteps;
+    code_.vmovups(x, code_.ptr[address]);
+    if (panel_.type == DataType::u4) {  // More ports can mask than can shift.
+      if (step > 0) code_.vpsrld(x, x, 4 * step);
+      if (!highest) code_.bit_and(x, x, code_.bits(0xf));
+    } else {
+      if (!highest) code_.vpslld(x, x, 28 - 4 * step);
+      widen_nibbles(code_, panel_.type, x, scratch);
+    }
+  }
+
   Xbyak::Address slot(int index) const { return code_.ptr[code_.rsp + Index{index} * kSlotBytes]; }
 
   Assembler& code_;
-  const NibblePanel& panel_;
+  const QuantisedPanel& panel_;
   const int vectors_;
 };
 
