@@ -29,3 +29,7 @@ function(assay_peer_missing name reason)
   message(STATUS "Backend ${name}: not built, ${reason}")
   file(REMOVE ${PROJECT_BINARY_DIR}/plugins/${name}.so ${PROJECT_BINARY_DIR}/plugins/${name}.env)
 endfunction()
+
+# PyTorch has a prefix of its own, since it brings other builds of the peers' libraries.
+set(ASSAY_TORCH_PYTHON ${PROJECT_SOURCE_DIR}/.python/bin/python CACHE FILEPATH
+    "The interpreter for the backend torch, where ASSAY_PYTHON names none")
