@@ -56,11 +56,20 @@ enum class PostOpKind {
 enum class PostOpForm { plain, number, pair, sum, operand };
 
 struct PostOpTraits {
-  PostOpKind kind = PostOpKind::relu;
+  // nvcc cannot compile a member whose default is another member.
+  constexpr PostOpTraits(PostOpKind kind, std::string_view name, PostOpForm form,
+                         bool is_extension = false, std::string_view word = {})
+      : kind(kind),
+        name(name),
+        form(form),
+        is_extension(is_extension),
+        word(word.empty() ? name : word) {}
+
+  PostOpKind kind;
   std::string_view name;
-  PostOpForm form = PostOpForm::plain;
-  bool is_extension = false;     // See extensions.h.
-  std::string_view word = name;  // In a suite. Kinds that share a word differ in form.
+  PostOpForm form;
+  bool is_extension;      // See extensions.h.
+  std::string_view word;  // In a suite. Kinds that share a word differ in form.
 };
 
 inline constexpr std::array<PostOpTraits, 37> kPostOps = {{
