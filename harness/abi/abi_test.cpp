@@ -173,6 +173,19 @@ TEST(Wrapper, DeclinesAnUnreadChoiceWithinAPostOp) {
             "declined: the plug-in never read attribute post0_dtype");
 }
 
+TEST(Wrapper, AnOperandInAShortFormNeedsOnlyItsBroadcastRead) {
+  for (const std::string form : {"scalar", "channel", "full"}) {
+    const auto read_step = [&](plugin::Problem& problem) {
+      read_plain_product(problem);
+      EXPECT_EQ(problem.integer("post_ops"), 1);
+      EXPECT_EQ(problem.text("post0"), "add");
+      EXPECT_EQ(problem.text("post0_broadcast"), form);
+      problem.tensor("post0");
+    };
+    EXPECT_EQ(create(kGemm + ", post_ops: [{add: " + form + "}]}", read_step), "ok") << form;
+  }
+}
+
 TEST(Wrapper, TurnsExceptionsIntoStatuses) {
   EXPECT_EQ(create(kGemm + ", dtype: bf16}", read_plain_product), "declined: src must be f32");
   EXPECT_EQ(create(kGemm + "}", [](auto&) { throw std::runtime_error("no"); }), "failed: no");

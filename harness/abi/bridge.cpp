@@ -80,19 +80,24 @@ bool has_usual_type(const Signature& tensors, std::size_t index) {
   return bits_of(tensor.type) >= 8 && !is_weight_only;
 }
 
-void add_tensor_forms(const Signature& tensors, Attributes& attributes) {
+// An operand's short forms are told by its step's `_broadcast`.
+bool has_usual_shape(const Problem& problem, const TensorSpec& side) {
+  if (side.kind == TensorKind::post_operand) {
+    const auto step = number_in<std::size_t>(side.name.substr(std::string_view("post").size()));
+    return problem.post_ops[step].broadcast != Broadcast::blocks;
+  }
+  const bool is_quantity = side.kind == TensorKind::scale || side.kind == TensorKind::zero_point;
+  return side.view.shape.size() == 1 &&
+         (!is_quantity || side.beside->parent == kSecondFactor || side.view.shape[0] == 1);
+}
+
+void add_tensor_forms(const Problem& problem, const Signature& tensors, Attributes& attributes) {
   for (std::size_t index = 0; index < tensors.size(); ++index) {
     const TensorSpec& tensor = tensors[index];
     if (!has_usual_type(tensors, index)) {
       attributes.push_back(type_attribute(tensor.name + "_type", tensor.type));
     }
-    if (!tensor.beside) continue;
-    const bool is_quantity =
-        tensor.kind == TensorKind::scale || tensor.kind == TensorKind::zero_point;
-    const bool is_usual =
-        tensor.view.shape.size() == 1 &&
-        (!is_quantity || tensor.beside->parent == kSecondFactor || tensor.view.shape[0] == 1);
-    if (is_usual) continue;
+    if (!tensor.beside || has_usual_shape(problem, tensor)) continue;
     const Dims& blocks = tensor.beside->blocks;
     attributes.push_back({tensor.name + "_blocks", to_flow(Value::of_integers(blocks)), blocks});
   }
@@ -134,7 +139,7 @@ Attributes attributes_of(const Problem& problem, const Signature& tensors) {
     attributes.push_back(count_attribute(tensors[factor].name + "_pre_ops", std::ssize(steps)));
     add_steps(tensors[factor].name + "_pre", steps, attributes);
   }
-  add_tensor_forms(tensors, attributes);
+  add_tensor_forms(problem, tensors, attributes);
 
   // The tensors show these two, but a kernel that goes by `layout` or `dir` would not look.
   for (const Extension used : extensions_of(problem)) {

@@ -73,11 +73,8 @@ class Plan:
                 raise Declined(f"{self.name} does not name {wanted}{why}")
             if name == "diff_bias" and not declared.settles("bias") and not declared.settles(name):
                 raise Declined(f"{self.name} does not name diff_bias")
-        # An operand that has the result's own shape needs no block sizes.
-        _, _, result, *others = problem["tensors"]
-        whole = {each["name"] + "_blocks" for each in others if each["shape"] == result["shape"]}
         for name in problem["asks"]:
-            if not declared.settles(name) and not (name.startswith("post") and name in whole):
+            if not declared.settles(name):
                 raise Declined(f"{self.name} does not name {name}")
 
     def run(self, tensors: int, stream: int | None, stand_in: Callable[..., None] | None) -> None:
