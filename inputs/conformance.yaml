@@ -9,3 +9,5 @@ include:
   - conformance/post_ops.yaml
   - conformance/quantised.yaml
   - conformance/qlinearconv.yaml
+  - conformance/presets.yaml
+  - conformance/extensions.yaml

@@ -229,7 +229,8 @@ bool wants_extensions(const Pins& pins) {
   const std::string share = asked != nullptr ? lower_case(asked->text) : "";
   if (share == "all" || share == "none") return share == "all";
 
-  return asked != nullptr && percent(kUsualShare);
+  // Ranges that name the types say what a kernel takes, and may be older than the extensions.
+  return (asked != nullptr || pins.find("dtype") == nullptr) && percent(kUsualShare);
 }
 
 void draw_extensions(const Pins& pins, Problem& problem, bool wanted) {

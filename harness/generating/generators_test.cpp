@@ -51,9 +51,8 @@ TEST(Generators, TheDefaultSweepVariesEveryKeyAndItsProblemsReadBack) {
   std::set<DataType> types;
   Index plain = 0;
   constexpr Index kCases = 2000;
-  const Ranges some = ranges_of("{extensions: some}");
   for (Index number = 0; number < kCases; ++number) {
-    const Problem problem = generate_case(some, 0, number).problem;
+    const Problem problem = generate_case({}, 0, number).problem;
     ASSERT_EQ(problem_of(to_string(problem)), problem);
     const Value fields = brief_fields(problem);
     keys.insert(fields.keys.begin(), fields.keys.end());
