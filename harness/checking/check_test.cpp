@@ -36,7 +36,7 @@ Tampering tampering;
 
 struct TamperedPlan : plugin::Plan {
   explicit TamperedPlan(plugin::Problem& given)
-      : problem(from_abi(given.whole())), specs(signature(problem)) {
+      : problem(from_abi(given.whole(), all_extensions())), specs(signature(problem)) {
     packed_bytes = workspace_bytes = 100;
     behaviours = tampering.behaviours;
   }

@@ -93,7 +93,7 @@ TEST(Siblings, ChangeEachKeyInTurnButNoneThatHasARange) {
       std::string_view("op: conv, ic: 4, oc: 4, input: [9, 9], kernel: 3, post_ops: [{elu: 1}]"));
   const Value own = full_fields(problem);
   std::set<std::string> changed;
-  for (Index number = 0; number < 200; ++number) {
+  for (Index number = 0; number < 600; ++number) {
     const Value other =
         full_fields(draw_sibling(problem, {{"ic", {Value::of_integer(4)}}}, 1, number).value());
     for (const std::string& key : own.keys) {

@@ -12,6 +12,7 @@
 #include "problems/ops/defaults.h"
 #include "problems/ops/extensions.h"
 #include "problems/ops/scalars.h"
+#include "problems/ops/signature.h"
 #include "problems/ops/words.h"
 
 namespace assay {
@@ -104,6 +105,10 @@ Problem attempt_problem(const Ranges& ranges, bool with_extensions) {
                           });
   if (large || (may_spread && percent(6))) enlarge(problem);
   validate(problem);
+  const auto is_large = [](const TensorSpec& tensor) { return tensor.bytes() > Index{1} << 32; };
+  if (large && with_extensions && std::ranges::none_of(signature(problem), is_large)) {
+    throw ProblemError("tier", "the extensions kept every tensor under 4 GiB");
+  }
   return problem;
 }
 

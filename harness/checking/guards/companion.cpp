@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cfenv>
+#include <chrono>
 #include <condition_variable>
 #include <future>
 #include <mutex>
@@ -55,15 +56,21 @@ void run_together(const std::function<void()>& here, const std::function<void()>
   static Companion* companion = nullptr;
   if (companion == nullptr || !companion->is_running()) companion = new Companion;
 
-  // A small kernel ends sooner than a thread wakes, so this one waits without sleeping.
+  // A small kernel ends sooner than a thread wakes, so this one first waits without sleeping.
+  // Yielding would not do: on a busy machine each yield gives up a whole time slice.
+  constexpr auto kLongestSpin = std::chrono::microseconds(60);
   std::atomic<bool> awake = false;
   std::packaged_task<void()> task([&] {
     awake = true;
+    awake.notify_one();
     beside();
   });
   std::future<void> done = task.get_future();
   companion->start(std::move(task));
-  while (!awake) std::this_thread::yield();
+  const auto limit = std::chrono::steady_clock::now() + kLongestSpin;
+  while (!awake && std::chrono::steady_clock::now() < limit) {
+  }
+  awake.wait(false);
   try {
     here();
   } catch (...) {
