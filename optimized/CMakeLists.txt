@@ -9,7 +9,7 @@ assay_library(optimized
           cpu/machine/machine.cpp cpu/machine/parallel.cpp
           cpu/x86/amx_kernel.cpp cpu/x86/assembler.cpp cpu/x86/compensation.cpp
           cpu/x86/conversions.cpp cpu/x86/copy_kernel.cpp cpu/x86/cross_terms.cpp
-          cpu/x86/dequantise_kernel.cpp cpu/x86/elementary.cpp
+          cpu/x86/dequantise_kernel.cpp cpu/x86/elementary.cpp cpu/x86/nibble_kernel.cpp
           cpu/x86/epilogue.cpp cpu/x86/library.cpp cpu/x86/memory.cpp cpu/x86/perf_map.cpp
           cpu/x86/post_ops.cpp cpu/x86/product.cpp cpu/x86/recipes.cpp cpu/x86/tile_kernel.cpp
           cpu/tiling/arithmetic.cpp cpu/tiling/nest.cpp cpu/tiling/regions.cpp
@@ -21,7 +21,7 @@ assay_library(optimized
           cpu/algorithms/blocked/events.cpp cpu/algorithms/blocked/search.cpp cpu/algorithms/blocked/tiled_nest.cpp
           cpu/algorithms/winograd/plan.cpp cpu/algorithms/winograd/shape.cpp
           cpu/algorithms/winograd/transforms.cpp cpu/algorithms/winograd/winograd.cpp
-          cpu/algorithms/portable.cpp cpu/algorithms/scalar_epilogue.cpp
+          cpu/algorithms/nibbles.cpp cpu/algorithms/portable.cpp cpu/algorithms/scalar_epilogue.cpp
   PUBLIC assay::isa assay::problems assay::tuning
   PRIVATE TBB::tbb fmt::fmt $<BUILD_INTERFACE:assay_xbyak>)
 set_source_files_properties(cpu/algorithms/winograd/transforms.cpp

@@ -11,7 +11,7 @@
 namespace assay::optimized {
 namespace {
 
-const std::array kAlgorithms = {&kPortable, &kDirect, &kGrouped, &kDot, &kWinograd};
+const std::array kAlgorithms = {&kPortable, &kDirect, &kGrouped, &kDot, &kWinograd, &kNibbles};
 
 bool serves(const Algorithm& algorithm, Isa isa) {
   return algorithm.generates_code == (isa != Isa::portable);

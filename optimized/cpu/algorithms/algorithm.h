@@ -27,6 +27,6 @@ struct Algorithm {
   std::unique_ptr<Plan> (*build)(const Stage&, const Machine&, const Schedule&);
 };
 
-extern const Algorithm kPortable, kDirect, kGrouped, kDot, kWinograd;
+extern const Algorithm kPortable, kDirect, kGrouped, kDot, kWinograd, kNibbles;
 
 }  // namespace assay::optimized

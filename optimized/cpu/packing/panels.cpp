@@ -152,11 +152,7 @@ std::string Panels::layout() const {
   text += fmt::format(" {}/{} in {}", nest_.recipe().depth_per_lane(), tiling_.depth_unit,
                       segment_depth(nest_, tiling_));
   if (tiling_.variant != nullptr) text += fmt::format(" {}", tiling_.variant->name);
-  if (const auto& quantised = tiling_.quantised) {
-    const auto side = [](std::optional<DataType> type) { return type ? name(*type) : "none"; };
-    text += fmt::format(" {} blocks {} scale {} zero point {}", name(quantised->type),
-                        quantised->block, side(quantised->scale), side(quantised->zero_point));
-  }
+  if (tiling_.quantised) text += " " + to_string(*tiling_.quantised);
   return text + ";";
 }
 

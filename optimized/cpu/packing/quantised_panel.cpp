@@ -1,5 +1,8 @@
 #include "optimized/cpu/packing/quantised_panel.h"
 
+#include <fmt/core.h>
+
+#include <array>
 #include <cstring>
 
 #include "optimized/cpu/packing/gather.h"
@@ -31,6 +34,39 @@ void pack_quantised(const Nest& nest, const QuantisedPanel& panel, Offsets first
     }
     first = first + along * QuantisedPanel::kSteps;
     target += panel.steps_bytes();
+  }
+}
+
+std::string to_string(const QuantisedPanel& panel) {
+  const auto side = [](std::optional<DataType> type) { return type ? name(*type) : "none"; };
+  return fmt::format("{} by {} blocks {} scale {} zero point {}", name(panel.type), panel.columns,
+                     panel.block, side(panel.scale), side(panel.zero_point));
+}
+
+void copy_chunks(const Nest& nest, Offsets first, int factor, void* const* tensors,
+                 NibbleSpec::Chunk* chunks) {
+  constexpr int kSteps = NibbleSpec::kChunkSteps;
+  const std::optional<Operand>& scale = nest.a.dequantisation->scale;
+  const Offsets& along = nest.inner().stride;
+  const std::byte* const data = data_of(nest.a, tensors);
+  for (Index done = 0; done < nest.inner().extent;
+       done += kSteps, ++chunks, first = first + along * kSteps) {
+    std::array<std::int8_t, kSteps> line{};
+    copy_elements(DataType::s8, data, first.a, along.a, kSteps,
+                  reinterpret_cast<std::byte*>(line.data()));
+    std::array<int, 2> sums{};
+#pragma GCC unroll 32
+    for (int i = 0; i < kSteps; ++i) {
+      chunks->terms[i] = line[i / 8 * 8 + i % 4 * 2 + i / 4 % 2];
+      sums[i / 2 % 2] += chunks->terms[i];
+    }
+    chunks->sums = {static_cast<std::int16_t>(factor * sums[0]),
+                    static_cast<std::int16_t>(factor * sums[1])};
+    chunks->scale = 1;
+    if (!scale) continue;
+    const std::uint32_t code =
+        load_code(scale->type, tensors[scale->tensor], scale->gathered_offset(first.a_sides));
+    chunks->scale = static_cast<float>(decode(scale->type, code));
   }
 }
 

@@ -239,4 +239,42 @@ struct DequantiseCall {
 
 using DequantiseKernel = Kernel<const DequantiseCall*>;
 
+// Signed bytes of A times a QuantisedPanel of 4-bit integers, two vectors wide. Each chunk of depth
+// is summed exactly in 16 bits, and then scaled and added to the f32 sums.
+struct NibbleSpec {
+  static constexpr int kMostRows = 4, kVectors = 2, kChunkSteps = 32;
+
+  // A row of A is a line of these. Each eight terms lie as 0, 2, 4, 6 and then 1, 3, 5, 7: as the
+  // low and the high halves of B's bytes.
+  struct Chunk {
+    std::array<std::int8_t, kChunkSteps> terms;
+
+    // Of the first two in every four of those, and of the last two. Where B has no zero points of
+    // its own, they are multiplied by minus its offset.
+    std::array<std::int16_t, 2> sums;
+    float scale;
+  };
+
+  int rows = 1;
+  QuantisedPanel panel;
+  Index a_pitch = 0, sums_pitch = 0;  // In bytes.
+
+  // The kernel adds this to B's elements and zero points, which makes them unsigned.
+  int offset() const { return panel.type == DataType::s4 ? 8 : 0; }
+  Index prefetches_in_chunk() const {
+    return ceil_div(panel.block_bytes() * kChunkSteps, panel.block * 64);
+  }
+  bool operator==(const NibbleSpec&) const = default;
+};
+
+struct NibbleCall {
+  const NibbleSpec::Chunk* a = nullptr;
+  const std::byte* b = nullptr;
+  std::byte* sums = nullptr;
+  Index blocks = 1;
+  Stream stream;
+};
+
+using NibbleKernel = Kernel<NibbleCall*>;  // It moves the stream on.
+
 }  // namespace assay::optimized

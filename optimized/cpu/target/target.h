@@ -34,6 +34,9 @@ double step_cycles(const Recipe& recipe, double rows, double across);
 // Whether this CPU runs the vector code that is compiled ahead of time, as no interpreter does.
 bool runs_compiled_vectors();
 
+// The instruction of a NibbleKernel, or "" where the ISA has no such kernel.
+std::string_view nibble_instruction(Isa isa);
+
 // Owns a plan's generated code. Equal specifications share a kernel.
 class KernelLibrary {
  public:
@@ -48,6 +51,7 @@ class KernelLibrary {
   TileKernel kernel(const TileSpec& spec);
   CopyKernel kernel(const CopySpec& spec);
   DequantiseKernel kernel(const DequantiseSpec& spec);
+  NibbleKernel kernel(const NibbleSpec& spec);
 
   // Makes the kernels executable, and no longer writable. None can be added afterwards.
   void seal();

@@ -112,6 +112,12 @@ Offsets Nest::column_offsets(Index first) const {
   return at;
 }
 
+Range Nest::rows_in_group(Range block, Index group, void* const* tensors) const {
+  if (!row_offsets || tensors == nullptr) return block;
+  const auto [begin, end] = rows_of_group(tensors[*row_offsets], group, rows[0].extent);
+  return {std::min(block.begin + begin, end), std::min(block.end + begin, end)};
+}
+
 bool Nest::finishes_along_rows() const {
   return column.extent > 1 && rows.back().extent > 1 && rows.back().stride.out < column.stride.out;
 }

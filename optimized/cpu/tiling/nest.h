@@ -42,6 +42,10 @@ struct Nest {
   Offsets batch_offsets(Index number) const;
   Offsets column_offsets(Index first) const;  // The first column of a group, where there are any.
 
+  // A group's blocks count from its own first row, and most groups leave the later ones empty.
+  // Without `row_offsets` or the tensors, the block is as given.
+  Range rows_in_group(Range block, Index group, void* const* tensors) const;
+
   // The output's lanes are better laid along its rows, so finished sums are transposed.
   bool finishes_along_rows() const;
 

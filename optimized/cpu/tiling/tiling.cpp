@@ -107,8 +107,7 @@ bool slides(const Nest& nest, const Tiling& tiling) {
 }
 
 // For constant quantised weights whose blocks of depth are whole, and long enough to loop over.
-std::optional<QuantisedPanel> quantised_panel(const Nest& nest, const Blocking& blocking) {
-  constexpr Index kLongestBlock = 256;
+std::optional<QuantisedPanel> panel_if_quantised(const Nest& nest, const Blocking& blocking) {
   const std::optional<Dequantisation>& how = nest.b.dequantisation;
   if (blocking.narrow_b == 0 || !how || !nest.b.constant || bits_of(how->stored) > 8 ||
       !how->pre_ops.empty())
@@ -126,17 +125,7 @@ std::optional<QuantisedPanel> quantised_panel(const Nest& nest, const Blocking& 
       vector_registers(nest.arithmetic.isa))
     return std::nullopt;
 
-  QuantisedPanel panel{.type = how->stored,
-                       .block = std::gcd(nest.inner().extent, kLongestBlock),
-                       .columns = blocking.tile_columns};
-  const auto add_side = [&](const std::optional<Operand>& side, std::optional<DataType>& type) {
-    if (!side) return;
-    type = gathered_type(side->type);
-    if (const BlockedAxis* axis = side->axis_moved_by(nest.inner().stride.b_sides))
-      panel.block = std::gcd(panel.block, axis->block);
-  };
-  add_side(how->scale, panel.scale);
-  add_side(how->zero_point, panel.zero_point);
+  const QuantisedPanel panel = quantised_panel(nest, blocking.tile_columns);
   return panel.block >= kDepthUnit ? std::optional(panel) : std::nullopt;
 }
 
@@ -149,6 +138,23 @@ DataType packed_b_type(const Nest& nest, bool narrow) {
 }
 
 }  // namespace
+
+QuantisedPanel quantised_panel(const Nest& nest, Index columns) {
+  constexpr Index kLongestBlock = 256;
+  const Dequantisation& how = *nest.b.dequantisation;
+  QuantisedPanel panel{.type = how.stored,
+                       .block = std::gcd(nest.inner().extent, kLongestBlock),
+                       .columns = columns};
+  const auto add_side = [&](const std::optional<Operand>& side, std::optional<DataType>& type) {
+    if (!side) return;
+    type = gathered_type(side->type);
+    if (const BlockedAxis* axis = side->axis_moved_by(nest.inner().stride.b_sides))
+      panel.block = std::gcd(panel.block, axis->block);
+  };
+  add_side(how.scale, panel.scale);
+  add_side(how.zero_point, panel.zero_point);
+  return panel;
+}
 
 Schedule to_schedule(std::string_view algorithm, const Blocking& blocking) {
   Schedule schedule{std::string(algorithm)};
@@ -184,7 +190,7 @@ Grid row_grid(const std::vector<Axis>& rows, Index limit, Index unit) {
 }
 
 Tiling make_tiling(const Nest& nest, const Blocking& blocking) {
-  const std::optional<QuantisedPanel> quantised = quantised_panel(nest, blocking);
+  const std::optional<QuantisedPanel> quantised = panel_if_quantised(nest, blocking);
   Tiling tiling{
       .rows = row_grid(nest.rows, blocking.rows, std::min(blocking.tile_rows, blocking.rows)),
       .depth = depth_grid(nest, blocking, quantised ? quantised->block : kDepthUnit),

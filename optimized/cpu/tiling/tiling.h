@@ -59,6 +59,9 @@ struct Tiling {
 
 Tiling make_tiling(const Nest& nest, const Blocking& blocking);
 
+// For a dequantised B, with the longest blocks over which nothing in a header changes.
+QuantisedPanel quantised_panel(const Nest& nest, Index columns);
+
 // A grid whose blocks have at most about `limit` elements, taken from the innermost axes.
 Grid row_grid(const std::vector<Axis>& rows, Index limit, Index unit);
 

@@ -32,6 +32,7 @@ struct KernelLibrary::State {
   std::vector<std::pair<TileSpec, TileKernel>> tiles;
   std::vector<std::pair<CopySpec, CopyKernel>> copies;
   std::vector<std::pair<DequantiseSpec, DequantiseKernel>> dequantisers;
+  std::vector<std::pair<NibbleSpec, NibbleKernel>> nibbles;
 
   std::byte* reserve(Index bytes) {
     if (blocks.empty() || used + bytes > blocks.back().get_deleter().bytes) {
@@ -92,6 +93,10 @@ DequantiseKernel KernelLibrary::kernel(const DequantiseSpec& spec) {
                               emit_dequantise_kernel);
 }
 
+NibbleKernel KernelLibrary::kernel(const NibbleSpec& spec) {
+  return state_->find_or_emit(state_->nibbles, spec, kKernelBytes, lanes(), emit_nibble_kernel);
+}
+
 void KernelLibrary::seal() {
   for (const Block& block : state_->blocks) {
     if (mprotect(block.get(), block.get_deleter().bytes, PROT_READ | PROT_EXEC) != 0) {
@@ -101,6 +106,7 @@ void KernelLibrary::seal() {
   state_->tiles = {};
   state_->copies = {};
   state_->dequantisers = {};
+  state_->nibbles = {};
 }
 
 }  // namespace assay::optimized

@@ -27,6 +27,10 @@ std::string kernel_name(Isa isa, const DequantiseSpec& spec) {
   return fmt::format("assay_{}_dequantise_{}", name(isa), name(spec.from));
 }
 
+std::string kernel_name(Isa isa, const NibbleSpec& spec) {
+  return fmt::format("assay_{}_nibbles_{}x{}", name(isa), spec.rows, spec.panel.columns);
+}
+
 bool wants_perf_map() {
   const char* const value = std::getenv("ASSAY_PERF_MAP");
   return value != nullptr && std::string_view(value) == "1";

@@ -10,6 +10,7 @@ namespace assay::optimized {
 std::string kernel_name(Isa isa, const TileSpec& spec);
 std::string kernel_name(Isa isa, const CopySpec& spec);
 std::string kernel_name(Isa isa, const DequantiseSpec& spec);
+std::string kernel_name(Isa isa, const NibbleSpec& spec);
 
 // Whether the environment has ASSAY_PERF_MAP=1.
 bool wants_perf_map();

@@ -46,8 +46,8 @@ constexpr Recipe amx(std::string_view name, Lane lane) {
           .rows_by_pitch = true};
 }
 
-// vpmaddubsw is absent, since it saturates. The first that fits is taken, so a 512-bit form stands
-// before its 256-bit one.
+// vpmaddubsw is absent, since on bytes it saturates. The first that fits is taken, so a 512-bit
+// form stands before its 256-bit one.
 constexpr Multiply kMultiplies[] = {
     {widened("vfmadd231ps", Lane::f32), Feature::avx2, {}, {}, kFma},
     {widened("vfmadd231ps", Lane::integers_as_f32), Feature::avx2, {}, {}, kFma},

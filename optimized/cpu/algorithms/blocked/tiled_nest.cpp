@@ -163,13 +163,7 @@ TiledNest::Pass TiledNest::pass_of(Index task, Index box, void* const* tensors) 
   pass.block = {nest_.batch_offsets(pass.batch) + nest_.column_offsets(first),
                 tiling_.rows.box(pass.row_block),
                 {first, std::min(first + tiling_.column_block, nest_.column.extent)}};
-  if (nest_.row_offsets && tensors != nullptr) {
-    // A group's blocks count from its own first row, and most groups leave the later ones empty.
-    const auto [begin, end] =
-        rows_of_group(tensors[*nest_.row_offsets], pass.batch, nest_.rows[0].extent);
-    Range& own = pass.block.rows[0];
-    own = {std::min(own.begin + begin, end), std::min(own.end + begin, end)};
-  }
+  pass.block.rows[0] = nest_.rows_in_group(pass.block.rows[0], pass.batch, tensors);
   return pass;
 }
 
