@@ -175,6 +175,11 @@ const AssayPlanInfo& TimedPlan::info() const { return state_->plan->info(); }
 double TimedPlan::create_seconds() const { return state_->plan->create_seconds(); }
 double TimedPlan::prepare_seconds() const { return state_->prepare_seconds; }
 
+bool TimedPlan::may_keep_weights() const {
+  const TensorSpec& weights = state_->specs[kSecondFactor];
+  return weights.constant && static_cast<Index>(info().packed_bytes) < weights.bytes() / 2;
+}
+
 std::vector<std::span<const std::byte>> TimedPlan::memory() const {
   const checking::CallMemory& buffers = state_->buffers;
   std::vector<std::span<const std::byte>> spans;

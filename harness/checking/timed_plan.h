@@ -59,6 +59,10 @@ class TimedPlan {
   // All the memory that a run may touch, for flushing it from the caches. Wide gaps are left out.
   std::vector<std::span<const std::byte>> memory() const;
 
+  // Whether the weights are constant and the packed buffer is too small to hold them, so that the
+  // backend may have a copy in memory of its own.
+  bool may_keep_weights() const;
+
  private:
   struct State;
   std::unique_ptr<State> state_;

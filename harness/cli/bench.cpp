@@ -114,6 +114,8 @@ Command bench_command() {
   list.push_back(
       {"--cache", "warm|cold", "Whether a call finds its data in the caches (default: warm)",
        [options](const std::string& text) { options->rounds.cold = parse_cache(text); }});
+  list.push_back({"--tune-peers", "", "Time each peer with the fastest of its schedules",
+                  [options](const std::string&) { options->tunes_peers = true; }});
   list.push_back({"--baseline", "NAME|PATH",
                   "An older build, to time in the same rounds and compare with",
                   [options](const std::string& text) {

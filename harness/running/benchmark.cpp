@@ -143,7 +143,7 @@ void Benchmark::time(const std::vector<Entrant>& entrants, const RoundSettings& 
     record.timing =
         summarise(samples[side], costs[place], entrants[place].subject.problem, rounds.cold);
     record.timing->waiting = median(waiting[place]);
-    if (const double seconds = median(converting[place]); seconds > 0) {
+    if (const double seconds = median(converting[place]); seconds > record.timing->median_s / 100) {
       record.notices.push_back("the time leaves out " + format_seconds(seconds) +
                                " of converting activations");
     }

@@ -118,7 +118,7 @@ std::string find_plugin(const std::string& backend, const std::string& folder) {
 }
 
 const std::vector<std::string>& optional_peers() {
-  static const std::vector<std::string> names = {"onednn", "onnxruntime", "blas"};
+  static const std::vector<std::string> names = {"onednn", "onnxruntime", "blas", "xnnpack"};
   return names;
 }
 

@@ -1,6 +1,8 @@
 #include "harness/running/tuner.h"
 
 #include <algorithm>
+#include <limits>
+#include <optional>
 
 #include "harness/running/case_record.h"
 #include "harness/timing/stopwatch.h"
@@ -17,13 +19,19 @@ Entrant forcing(Entrant entrant, const std::string& schedule) {
   return entrant;
 }
 
+double time_briefly(Runner& runner, const Entrant& entrant, bool cold = false) {
+  SliceRequest request = kGlance;
+  request.cold = cold;
+  runner.hold_plan(entrant.subject, entrant.target);
+  const double seconds = runner.time_plan(entrant.target, request).call_s;
+  runner.release_plan(entrant.target);
+  return seconds;
+}
+
 // Nothing where the schedule does not run, and then its check's record says why.
 std::optional<double> glance_at(Runner& runner, const Entrant& entrant, Search& search) {
   try {
-    runner.hold_plan(entrant.subject, entrant.target);
-    const double seconds = runner.time_plan(entrant.target, kGlance).call_s;
-    runner.release_plan(entrant.target);
-    return seconds;
+    return time_briefly(runner, entrant);
   } catch (const BackendFailure& failure) {
     Record record = runner.check(entrant.subject, entrant.target);
     if (record.status == Status::pass) note_failure(record, failure);
@@ -105,6 +113,29 @@ Search search_schedules(Benchmark& benchmark, const Entrant& entrant, double sec
     }
   }
   return search;
+}
+
+std::string fastest_schedule(Runner& runner, const Entrant& entrant, bool cold) {
+  // Each keeps its best time, since a disturbance only ever adds. Those far behind drop out.
+  constexpr double kNever = std::numeric_limits<double>::infinity();
+  std::vector<std::pair<double, std::string>> times;
+  for (std::string& schedule : runner.schedules(entrant.subject, entrant.target))
+    times.emplace_back(kNever, std::move(schedule));
+  if (times.size() < 2) return "";
+  for (const double kept : {2.0, 1.3, 1.15, 1.0}) {
+    for (auto& [seconds, schedule] : times) {
+      try {
+        seconds = std::min(seconds, time_briefly(runner, forcing(entrant, schedule), cold));
+      } catch (const BackendFailure&) {
+        seconds = kNever;
+      }
+    }
+    std::sort(times.begin(), times.end());
+    if (times.front().first == kNever) return "";
+    while (times.back().first > kept * times.front().first) times.pop_back();
+    if (times.size() == 1) break;
+  }
+  return times.front().second;
 }
 
 }  // namespace assay

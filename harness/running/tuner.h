@@ -1,7 +1,7 @@
 // Searches a backend's schedules for the fastest that is right.
 #pragma once
 
-#include <optional>
+#include <string>
 #include <vector>
 
 #include "harness/running/benchmark.h"
@@ -20,5 +20,9 @@ struct Search {
 // checked, and timed against each other in rounds. However short the time, one schedule gets that
 // far. The likeliest wins unless another is clearly faster, so that noise is never stored.
 Search search_schedules(Benchmark& benchmark, const Entrant& entrant, double seconds);
+
+// The schedule that runs fastest in a few short timings, right or wrong; "" where there is no
+// choice.
+std::string fastest_schedule(Runner& runner, const Entrant& entrant, bool cold);
 
 }  // namespace assay

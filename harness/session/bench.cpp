@@ -13,6 +13,7 @@
 #include "harness/running/machine.h"
 #include "harness/running/repetitions.h"
 #include "harness/running/speed_limit.h"
+#include "harness/running/tuner.h"
 #include "harness/session/fingerprint.h"
 #include "harness/session/rule_names.h"
 #include "harness/session/share.h"
@@ -45,6 +46,7 @@ Layers select_layers(const RunOptions& run, const BenchOptions& options) {
   Fingerprint fingerprint;
   fingerprint.add(fmt::format("{} {} {} {}", options.rounds.seconds, options.rounds.cold,
                               options.tolerance.threshold, options.baseline));
+  if (options.tunes_peers) fingerprint.add("tuned peers");
   for (std::size_t at = 0; at < std::max<std::size_t>(options.types.size(), 1); ++at) {
     RunOptions typed = run;
     typed.shard = {};  // A layer's types must stay in one shard.
@@ -142,10 +144,19 @@ class Passes {
     const auto entrants = static_cast<double>(lineup_.targets.size() * layers_.all.front().size());
     const double seconds = static_cast<double>(left) * entrants * options_.rounds.seconds;
     const double groups = std::clamp(std::round(seconds / kGroupSeconds), 1.0, 1e9);
+    Runner tuner(settings_);
     for (Index at = 0; at < ceil_div(left, static_cast<Index>(groups)); ++at) {
       std::vector<Entrant> group;
       for (const Case& subject : layers_.all[layers_.ours[delivered_ + at]]) {
-        for (const Target& target : lineup_.targets) group.push_back({subject, target});
+        for (const Target& target : lineup_.targets) {
+          Entrant& entrant = group.emplace_back(Entrant{subject, target});
+          if (!options_.tunes_peers || !target.peer || target.backend == options_.baseline)
+            continue;
+          recorder_.progress(
+              delivered_ + at, std::ssize(layers_.ours),
+              fmt::format("tuning {}: {}", target.backend, label_of(subject.suite, subject.name)));
+          entrant.target.schedule = fastest_schedule(tuner, entrant, options_.rounds.cold);
+        }
       }
       open_.emplace_back(std::move(group), options_.rounds,
                          options_.baseline.empty() ? kMostRepetitions : kFewestRepetitions);

@@ -15,6 +15,7 @@ struct BenchOptions {
   std::vector<std::string> types;  // Each problem is timed in each of these, in the same rounds.
   std::string baseline;            // An older build. compare_with_baseline judges the records.
   Tolerance tolerance;
+  bool tunes_peers = false;  // Each peer runs each problem with the fastest of its schedules.
 };
 
 struct BenchResult {

@@ -1,7 +1,14 @@
 #include "harness/timing/cache.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
+#include <cstdint>
 #include <fstream>
+#include <sstream>
+#include <string>
 
 #include "optimized/cpu/machine/isa.h"
 
@@ -17,6 +24,34 @@ Index bytes_beyond_caches(int threads) {
   Index kibibytes = 0;  // Of one core's last level. sysconf may give the whole package's.
   std::ifstream("/sys/devices/system/cpu/cpu0/cache/index3/size") >> kibibytes;
   return std::max({kLeast, 4 * 1024 * kibibytes, kForEachThread * std::min(threads, 128)});
+}
+
+void flush_private_memory() {
+  constexpr std::uintptr_t kLargestMapping = std::uintptr_t{64} << 30;  // Past that, a reservation.
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  std::ifstream maps("/proc/self/maps");
+  std::vector<std::span<const std::byte>> one(1);
+  for (std::string line; std::getline(maps, line);) {
+    std::uintptr_t begin = 0, end = 0;
+    char dash = 0;
+    std::string access, offset, device, inode;
+    std::istringstream(line) >> std::hex >> begin >> dash >> end >> access >> offset >> device >>
+        inode;
+    if (access != "rw-p" || inode != "0" || end - begin > kLargestMapping) continue;
+    // Nothing is allocated or freed between asking about pages and flushing them.
+    std::array<unsigned char, 512> resident{};
+    for (; begin < end; begin += resident.size() * page) {
+      auto* const first = reinterpret_cast<std::byte*>(begin);
+      const std::size_t pages = std::min((end - begin) / page, resident.size());
+      if (mincore(first, pages * page, resident.data()) != 0) break;
+      for (std::size_t at = 0, start = 0; at <= pages; ++at) {
+        if (at < pages && (resident[at] & 1) != 0) continue;
+        one[0] = {first + start * page, (at - start) * page};
+        if (at > start) flush_from_caches(one);
+        start = at + 1;
+      }
+    }
+  }
 }
 
 #if defined(__x86_64__)

@@ -15,4 +15,7 @@ Index bytes_beyond_caches(int threads);
 // Afterwards none of this memory is in any core's cache.
 void flush_from_caches(const std::vector<std::span<const std::byte>>& memory);
 
+// The same for this process's heap and anonymous mappings. No other thread may be freeing memory.
+void flush_private_memory();
+
 }  // namespace assay

@@ -74,6 +74,7 @@ Slice time_on_host(TimedPlan& plan, bool packs, int threads, const SliceRequest&
   while (readings.empty() || measuring.seconds() < request.measure_s) {
     if (accumulates) plan.reset_output();
     plan.nudge();
+    if (request.cold && plan.may_keep_weights()) flush_private_memory();
     if (request.cold) flush_from_caches(memory);
     const Stopwatch reading;
     for (Index done = 0; done < batch; ++done) call();

@@ -99,7 +99,7 @@ class SpeedTables {
     double logarithms = 0, lowest = 0;
     Index networks = 0, layers = 0, shared_layers = 0;
     std::string lowest_network;
-    bool peer_was_wrong = false;
+    PeerResult peer_result = PeerResult::right;
 
     Finding finding(const std::string& pairing) const {
       const double mean = std::exp(logarithms / static_cast<double>(networks));
@@ -113,8 +113,10 @@ class SpeedTables {
         text += fmt::format(" That is over only the {} of {} layers that both ran.", shared_layers,
                             layers);
       }
-      if (peer_was_wrong) text += " The peer's result was wrong.";
-      const bool is_clear_win = mean >= 1 && shared_layers == layers && !peer_was_wrong;
+      if (peer_result == PeerResult::wrong) text += " The peer's result was wrong.";
+      if (peer_result == PeerResult::one_step_off) text += " The peer's result was one step off.";
+      const bool is_clear_win =
+          mean >= 1 && shared_layers == layers && peer_result != PeerResult::wrong;
       return {is_clear_win ? Tone::good : Tone::warning, text};
     }
   };
@@ -126,7 +128,10 @@ class SpeedTables {
     for (std::size_t at = 0; at < peers_.size(); ++at) {
       const Comparison& peer = speed.peers[at];
       if (!peer.ratio()) continue;
-      std::string remark = peer.peer_was_wrong ? "the peer's result is wrong. " : "";
+      std::string remark = peer.peer_result == PeerResult::wrong ? "the peer's result is wrong. "
+                           : peer.peer_result == PeerResult::one_step_off
+                               ? "the peer's result is one step off. "
+                               : "";
       if (peer.layers < speed.timed_layers) {
         remark += fmt::format("the peer ran {} of {} layers. ", peer.layers, speed.layers);
       }
@@ -170,7 +175,7 @@ class SpeedTables {
                                          total.type.empty() ? "" : " ", total.type, peers_[at])];
       score.layers += total.layers;
       score.shared_layers += total.peers[at].layers;
-      score.peer_was_wrong = score.peer_was_wrong || total.peers[at].peer_was_wrong;
+      score.peer_result = std::max(score.peer_result, total.peers[at].peer_result);
       score.logarithms += std::log(*ratio);
       if (score.networks++ > 0 && score.lowest <= *ratio) continue;
       score.lowest = *ratio;
@@ -214,7 +219,7 @@ class SpeedTables {
     }
     for (std::size_t at = 0; at < peers_.size(); ++at) {
       const Comparison& peer = layer.peers[at];
-      if (!peer.ratio() || peer.peer_was_wrong) continue;
+      if (!peer.ratio() || peer.peer_result == PeerResult::wrong) continue;
       peer_s = std::min(peer_s, peer.peer_s);
       if (peer.peer_s < best_s) limit = peers_[at];
       best_s = std::min(best_s, peer.peer_s);

@@ -37,7 +37,7 @@ Comparison compare(const Record& own, const Record& peer) {
           .peer_s = peer.timing->median_s,
           .variance = std::pow(spread * peer.timing->median_s, 2),
           .layers = 1,
-          .peer_was_wrong = peer.status != Status::pass};
+          .peer_result = result_of(peer)};
 }
 
 Speed layer_speed(const std::vector<Record>& records, std::size_t index,
@@ -71,7 +71,7 @@ void add(Comparison& sum, const Comparison& part, double count) {
   sum.peer_s += count * part.peer_s;
   sum.variance += count * count * part.variance;
   sum.layers += part.layers;
-  sum.peer_was_wrong = sum.peer_was_wrong || part.peer_was_wrong;
+  sum.peer_result = std::max(sum.peer_result, part.peer_result);
   if (part.layers == 0) sum.peer_status = part.peer_status;
 }
 
@@ -97,6 +97,12 @@ void add_to_totals(std::vector<Speed>& totals, const Speed& layer, const std::st
 }
 
 }  // namespace
+
+PeerResult result_of(const Record& peer) {
+  if (peer.status == Status::pass) return PeerResult::right;
+  return peer.excused_by.find("integer_error: 1") != std::string::npos ? PeerResult::one_step_off
+                                                                       : PeerResult::wrong;
+}
 
 SuiteTypes::SuiteTypes(const std::vector<Record>& records) {
   for (const Record& record : records) add(record);

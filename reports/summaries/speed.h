@@ -31,13 +31,18 @@ class SuiteTypes {
 // "resnet50", or with a type "resnet50 bf16".
 std::string network_label(const Record& record, const std::string& type);
 
+// From the best. A peer that rounds differently is a fair rival; one that saturates is not.
+enum class PeerResult { right, one_step_off, wrong };
+
+PeerResult result_of(const Record& peer);
+
 // Sums over the layers that both sides timed, each weighted by its count.
 struct Comparison {
   double own_s = 0, peer_s = 0;
   double variance = 0;  // Of peer_s, from the rounds' ratios.
   Index layers = 0;
-  bool peer_was_wrong = false;
-  Status peer_status = Status::pass;  // Of the latest layer that the peer did not time.
+  PeerResult peer_result = PeerResult::right;  // The worst.
+  Status peer_status = Status::pass;           // Of the latest layer that the peer did not time.
 
   // Above 1 where the peer is slower.
   std::optional<double> ratio() const {

@@ -75,6 +75,10 @@ std::string format_ratio(const Comparison& comparison) {
   return ratio ? fmt::format("{:.2f}x", *ratio) : "";
 }
 
+const char* mark_of(PeerResult result) {
+  return result == PeerResult::wrong ? "*" : result == PeerResult::one_step_off ? "~" : "";
+}
+
 Row speed_row(Row row, const Speed& speed, const Style& style) {
   add_target(row, *speed.first, style);
   if (speed.seconds <= 0) {
@@ -102,7 +106,7 @@ Row speed_row(Row row, const Speed& speed, const Style& style) {
       continue;
     }
     row.insert(row.end(),
-               {format_seconds(peer.peer_s) + (peer.peer_was_wrong ? "*" : ""), format_ratio(peer),
+               {format_seconds(peer.peer_s) + mark_of(peer.peer_result), format_ratio(peer),
                 format_share(std::sqrt(peer.variance) / peer.peer_s)});
     if (peer.layers < speed.timed_layers) {
       remark += fmt::format("{} on {} of {} layers. ", style.peers[at], peer.layers, speed.layers);
@@ -150,7 +154,7 @@ Row geometric_mean_row(const std::vector<SuiteSpeed>& suites, const Speed& netwo
     double logarithms = 0, variance = 0;
     std::size_t count = 0;
     Index layers = 0, shared = 0;
-    bool was_wrong = false;
+    PeerResult worst = PeerResult::right;
     for (const SuiteSpeed& suite : suites) {
       for (const Speed& total : suite.totals) {
         const Comparison& peer = total.peers[at];
@@ -160,11 +164,11 @@ Row geometric_mean_row(const std::vector<SuiteSpeed>& suites, const Speed& netwo
         ++count;
         layers += total.timed_layers;
         shared += peer.layers;
-        was_wrong = was_wrong || peer.peer_was_wrong;
+        worst = std::max(worst, peer.peer_result);
       }
     }
     const auto share = 1 / static_cast<double>(count);
-    row.insert(row.end(), {was_wrong ? "*" : "",
+    row.insert(row.end(), {mark_of(worst),
                            count > 0 ? fmt::format("{:.2f}x", std::exp(logarithms * share)) : "-",
                            count > 0 ? format_share(std::sqrt(variance) * share) : ""});
     if (count < suites.size()) {
@@ -260,9 +264,13 @@ std::string speed_summary(const std::vector<Record>& records, const std::vector<
     text += "A speed-up is over the first type and target of its suite.\n";
   if (!style.peers.empty())
     text += "A ratio is the peer's time over ours: above 1, we are faster.\n";
-  if (any([](const Record& r) { return r.peer && r.timing && r.status != Status::pass; })) {
+  const auto any_peer = [&any](PeerResult result) {
+    return any([result](const Record& r) { return r.peer && r.timing && result_of(r) == result; });
+  };
+  if (any_peer(PeerResult::wrong))
     text += "* The peer failed its check, and was timed all the same.\n";
-  }
+  if (any_peer(PeerResult::one_step_off))
+    text += "~ The peer misses 8-bit results by one step at most.\n";
   if (const Index disturbed = std::ranges::count_if(records, is_disturbed); disturbed > 0) {
     text += "WARNING: " + disturbance_warning(disturbed) + '\n';
   }

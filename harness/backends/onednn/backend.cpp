@@ -47,6 +47,14 @@ const dnnl::engine& cpu() {
   return engine;
 }
 
+Way way_of(const std::string& schedule) {
+  if (schedule.empty()) return {};
+  const std::string_view word = std::string_view(schedule).substr(0, schedule.find(' '));
+  if (word != Way::kOwnPrimitive && word != Way::kConvolution)
+    throw std::runtime_error("a schedule is `own` or `conv1x1`, and then an implementation's name");
+  return {word == Way::kConvolution, schedule.substr(std::min(word.size() + 1, schedule.size()))};
+}
+
 // Where one argument of a primitive is in a call.
 struct Binding {
   enum class Place { tensor, packed, workspace, value };
@@ -121,10 +129,28 @@ class Kernel : public plugin::Plan {
             std::to_string(version.patch)};
   }
 
+  static std::vector<std::string> schedules(plugin::Problem& problem,
+                                            const plugin::Options& options) {
+    omp_set_num_threads(options.threads);
+    std::vector<std::string> listed;
+    for (const std::string_view word : {Way::kOwnPrimitive, Way::kConvolution}) {
+      std::vector<std::string> offered;
+      try {
+        translate(problem, cpu(), {word == Way::kConvolution, "", &offered});
+      } catch (const dnnl::error&) {
+        continue;
+      } catch (const plugin::Declined&) {
+        continue;
+      }
+      for (const std::string& name : offered) listed.push_back(std::string(word) + " " + name);
+    }
+    return listed;
+  }
+
   Kernel(plugin::Problem& problem, const plugin::Options& options) : threads_(options.threads) {
     omp_set_num_threads(threads_);
     try {
-      plan(translate(problem, cpu()));
+      plan(translate(problem, cpu(), way_of(options.schedule)));
     } catch (const dnnl::error& error) {
       plugin::require(error.status != dnnl_unimplemented,
                       "oneDNN does not implement this mix of types, layouts and attributes");

@@ -93,22 +93,43 @@ ResultShape result_shape(const Roles& roles, std::string_view layout, int weight
   return shape;
 }
 
+bool is_reference(const dnnl::primitive_desc& primitive) {
+  return std::string_view(primitive.impl_info_str()).starts_with("ref");
+}
+
+// Its reference kernels are offered only where it has nothing else: they take far too long to time.
+dnnl::primitive_desc choose(dnnl::primitive_desc primitive, const Way& way) {
+  if (way.offered != nullptr) {
+    do {
+      const std::string name = primitive.impl_info_str();
+      if (way.offered->empty() ||
+          (!is_reference(primitive) && std::ranges::count(*way.offered, name) == 0))
+        way.offered->push_back(name);
+    } while (primitive.next_impl());
+  }
+  while (!way.implementation.empty() && way.implementation != primitive.impl_info_str())
+    require(primitive.next_impl(), "oneDNN does not offer the schedule's implementation");
+  return primitive;
+}
+
 // The three directions of one operator. Their constructors differ between operators only in the
 // algorithm and the geometry, both of which an inner product lacks.
 template <class Forward, class BackwardData, class BackwardWeights, dnnl::algorithm... kAlgorithm>
 struct Directions {
   template <class... Geometry>
-  static dnnl::primitive_desc describe(const dnnl::engine& engine, const Roles& roles,
-                                       const Layout& weights,
+  static dnnl::primitive_desc describe(const dnnl::engine& engine, const Way& way,
+                                       const Roles& roles, const Layout& weights,
                                        const dnnl::primitive_attr& attributes,
                                        const Geometry&... geometry) {
     const Layout &src = roles.src.layout, &dst = roles.dst.layout, bias = roles.bias_layout();
     if (roles.direction == Direction::fwd) {
-      return typename Forward::primitive_desc(engine, dnnl::prop_kind::forward_inference,
-                                              kAlgorithm..., src, weights, bias, dst, geometry...,
-                                              attributes);
+      return choose(typename Forward::primitive_desc(engine, dnnl::prop_kind::forward_inference,
+                                                     kAlgorithm..., src, weights, bias, dst,
+                                                     geometry..., attributes),
+                    way);
     }
-    // A forward pass is required as a hint. In f32 it exists whatever types the gradient has.
+    // A forward pass is required as a hint, and must outlive the choice. In f32 it exists whatever
+    // types the gradient has.
     const auto as_f32 = [](const Layout& layout) {
       return Layout(layout.get_dims(), dnnl::memory::data_type::f32, Tag::any);
     };
@@ -116,11 +137,14 @@ struct Directions {
                                                 kAlgorithm..., as_f32(src), as_f32(weights),
                                                 as_f32(dst), geometry...);
     if (roles.direction == Direction::bwd_data) {
-      return typename BackwardData::primitive_desc(engine, kAlgorithm..., src, weights, dst,
-                                                   geometry..., hint, attributes);
+      return choose(typename BackwardData::primitive_desc(engine, kAlgorithm..., src, weights, dst,
+                                                          geometry..., hint, attributes),
+                    way);
     }
-    return typename BackwardWeights::primitive_desc(engine, kAlgorithm..., src, weights, bias, dst,
-                                                    geometry..., hint, attributes);
+    return choose(
+        typename BackwardWeights::primitive_desc(engine, kAlgorithm..., src, weights, bias, dst,
+                                                 geometry..., hint, attributes),
+        way);
   }
 };
 
@@ -133,7 +157,7 @@ using Deconvolution =
 using InnerProduct = Directions<dnnl::inner_product_forward, dnnl::inner_product_backward_data,
                                 dnnl::inner_product_backward_weights>;
 
-Translation convolution(Problem& problem, const dnnl::engine& engine) {
+Translation convolution(Problem& problem, const dnnl::engine& engine, const Way& way) {
   const bool transposed = problem.op() == "deconv";
   const bool grouped = problem.integer("groups") > 1;
   const std::string_view layout = problem.text("layout");
@@ -163,7 +187,7 @@ Translation convolution(Problem& problem, const dnnl::engine& engine) {
   const dnnl::primitive_attr attributes = read_attributes(
       problem, result_shape(roles, layout, grouped ? 0b11 : 0b1), translation.arguments);
   const auto describe = [&](auto directions) {
-    return directions.describe(engine, roles, any_layout(roles.wei.layout), attributes, stride,
+    return directions.describe(engine, way, roles, any_layout(roles.wei.layout), attributes, stride,
                                gaps, begin, end);
   };
   if (transposed) {
@@ -176,25 +200,20 @@ Translation convolution(Problem& problem, const dnnl::engine& engine) {
   return translation;
 }
 
-bool is_reference(const dnnl::primitive_desc& primitive) {
-  return std::string_view(primitive.impl_info_str()).starts_with("ref");
-}
-
 // Weights that change with each call are read in place, unless only a reference kernel can.
 template <class Describe>
-dnnl::primitive_desc with_best_weights(const Argument& weights, Describe describe) {
+dnnl::primitive_desc with_best_weights(const Argument& weights, const Way& way, Describe describe) {
   if (!weights.tensor->constant) {
     try {
-      dnnl::primitive_desc in_place = describe(weights.layout);
-      if (!is_reference(in_place)) return in_place;
+      if (!is_reference(describe(weights.layout, Way{}))) return describe(weights.layout, way);
     } catch (const dnnl::error& error) {
       if (error.status != dnnl_unimplemented) throw;
     }
   }
-  return describe(any_layout(weights.layout));
+  return describe(any_layout(weights.layout), way);
 }
 
-Translation inner_product(Problem& problem, const dnnl::engine& engine) {
+Translation inner_product(Problem& problem, const dnnl::engine& engine, const Way& way) {
   const std::string_view layout = problem.text("layout");
   Roles roles = read_roles(problem);
   for (Argument* argument : {&roles.src, &roles.dst}) {
@@ -205,9 +224,10 @@ Translation inner_product(Problem& problem, const dnnl::engine& engine) {
   Translation translation{.arguments = arguments_of(roles)};
   const dnnl::primitive_attr attributes =
       read_attributes(problem, result_shape(roles, layout, 0b1), translation.arguments);
-  translation.primitive = with_best_weights(roles.wei, [&](const Layout& weights) {
-    return InnerProduct::describe(engine, roles, weights, attributes);
-  });
+  translation.primitive =
+      with_best_weights(roles.wei, way, [&](const Layout& weights, const Way& tried) {
+        return InnerProduct::describe(engine, tried, roles, weights, attributes);
+      });
   return translation;
 }
 
@@ -224,7 +244,7 @@ Layout matrices(Tensor tensor, bool transpose) {
   return strided(tensor);
 }
 
-Translation matrix_product(Problem& problem, const dnnl::engine& engine) {
+Translation matrix_product(Problem& problem, const dnnl::engine& engine, const Way& way) {
   require(problem.integer("batch") == 1 || problem.integer("stride_c") != 0,
           "oneDNN cannot sum a batch into one C");
   Roles roles = read_roles(problem);
@@ -265,10 +285,47 @@ Translation matrix_product(Problem& problem, const dnnl::engine& engine) {
 
   Translation translation{.arguments = arguments_of(roles)};
   const dnnl::primitive_attr attributes = read_attributes(problem, shape, translation.arguments);
-  translation.primitive = with_best_weights(roles.wei, [&](const Layout& weights) {
-    return dnnl::matmul::primitive_desc(engine, roles.src.layout, weights, roles.bias_layout(),
-                                        roles.dst.layout, attributes);
-  });
+  translation.primitive =
+      with_best_weights(roles.wei, way, [&](const Layout& weights, const Way& tried) {
+        return choose(
+            dnnl::matmul::primitive_desc(engine, roles.src.layout, weights, roles.bias_layout(),
+                                         roles.dst.layout, attributes),
+            tried);
+      });
+  return translation;
+}
+
+// The rows are the positions of one image. Some types have packed weights only in a convolution.
+Translation product_as_convolution(Problem& problem, const dnnl::engine& engine, const Way& way) {
+  constexpr std::string_view kNeeds =
+      "conv1x1 is for one product of dense rows and constant weights";
+  const bool is_gemm = problem.op() == "gemm";
+  require(is_gemm ? problem.integer("batch") == 1 : problem.op() == "ip", kNeeds);
+  Roles roles = read_roles(problem);
+  const std::size_t rank = is_gemm ? 3 : 2;
+  require(roles.direction == Direction::fwd && roles.wei.tensor->constant &&
+              roles.src.tensor->shape.size() == rank &&
+              (!roles.bias || roles.bias->tensor->shape.size() == 1),
+          kNeeds);
+
+  const auto as_image = [](const Dims& sizes) { return Dims{1, sizes.back(), sizes.end()[-2]}; };
+  for (Argument* argument : {&roles.src, &roles.dst}) {
+    const Tensor& matrix = *argument->tensor;
+    require(matrix.strides.back() == 1 && matrix.strides.end()[-2] == matrix.shape.back(), kNeeds);
+    argument->layout = activation(as_image(matrix.shape), matrix.type, "channels_last");
+  }
+  Tensor weights = *roles.wei.tensor;
+  for (Dims* sizes : {&weights.shape, &weights.strides})
+    *sizes = is_gemm ? Dims{(*sizes)[2], (*sizes)[1], 1} : Dims{(*sizes)[0], (*sizes)[1], 1};
+  roles.wei.layout = strided(weights);
+
+  ResultShape shape = result_shape(roles, "channels_last", 0b1);
+  shape.sizes_of = as_image;
+  Translation translation{.arguments = arguments_of(roles)};
+  const dnnl::primitive_attr attributes = read_attributes(problem, shape, translation.arguments);
+  translation.primitive = Convolution<dnnl::algorithm::convolution_direct>::describe(
+      engine, way, roles, any_layout(roles.wei.layout), attributes, Dims{1}, Dims{0}, Dims{0},
+      Dims{0});
   return translation;
 }
 
@@ -292,11 +349,12 @@ Layout row_major(const Dims& shape, AssayType type) {
   return {shape, data_type(type), kTags.at(shape.size() - 1)};
 }
 
-Translation translate(Problem& problem, const dnnl::engine& engine) {
+Translation translate(Problem& problem, const dnnl::engine& engine, const Way& way) {
+  if (way.as_convolution) return product_as_convolution(problem, engine, way);
   const std::string_view op = problem.op();
-  if (op == "conv" || op == "deconv") return convolution(problem, engine);
-  if (op == "ip") return inner_product(problem, engine);
-  if (op == "gemm") return matrix_product(problem, engine);
+  if (op == "conv" || op == "deconv") return convolution(problem, engine, way);
+  if (op == "ip") return inner_product(problem, engine, way);
+  if (op == "gemm") return matrix_product(problem, engine, way);
   throw plugin::Declined("oneDNN has no " + std::string(op));
 }
 

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <functional>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include <oneapi/dnnl/dnnl.hpp>
@@ -24,8 +26,17 @@ struct Translation {
   std::vector<Argument> arguments;
 };
 
+// One of oneDNN's ways to run a problem. As a schedule it reads "conv1x1 brgconv_1x1:avx2".
+struct Way {
+  static constexpr std::string_view kOwnPrimitive = "own", kConvolution = "conv1x1";
+
+  bool as_convolution = false;                  // For a matrix product with constant weights.
+  std::string implementation;                   // "" is oneDNN's first choice.
+  std::vector<std::string>* offered = nullptr;  // Gets the names of all, in place of a choice.
+};
+
 // Declines what oneDNN cannot express, and throws dnnl::error for what it does not implement.
-Translation translate(plugin::Problem& problem, const dnnl::engine& engine);
+Translation translate(plugin::Problem& problem, const dnnl::engine& engine, const Way& way);
 
 // What the attributes need to know of an operator.
 struct ResultShape {

@@ -5,24 +5,17 @@
 #include <optional>
 #include <string>
 
+#include "../isa_cap.h"
 #include "graph.h"
-#include "optimized/cpu/machine/isa.h"
 #include "session.h"
 
 namespace assay::onnx {
 namespace {
 
-// Whether this CPU has instructions that ONNX Runtime would use and the cap forbids.
-bool exceeds(const std::string& isa) {
-  using enum optimized::Feature;
-  return isa == "portable" || (isa.starts_with("avx2") && cpu_has(avx512)) ||
-         (isa == "avx2" && cpu_has(avx_vnni)) || (isa == "avx512_core" && cpu_has(avx512_vnni));
-}
-
 class Kernel : public plugin::Plan {
  public:
   static plugin::StartInfo start(const plugin::Settings& settings) {
-    above_cap_ = exceeds(settings.isa);
+    above_cap_ = cpu_exceeds(settings.isa);
     return {"ONNX Runtime " + runtime_version()};
   }
 
