@@ -9,7 +9,8 @@ assay_library(optimized
           cpu/machine/machine.cpp cpu/machine/parallel.cpp
           cpu/x86/amx_kernel.cpp cpu/x86/assembler.cpp cpu/x86/compensation.cpp
           cpu/x86/conversions.cpp cpu/x86/copy_kernel.cpp cpu/x86/cross_terms.cpp
-          cpu/x86/dequantise_kernel.cpp cpu/x86/elementary.cpp cpu/x86/nibble_kernel.cpp
+          cpu/x86/dequantise_kernel.cpp cpu/x86/elementary.cpp
+          cpu/x86/nibbles_bytes.cpp cpu/x86/nibbles_floats.cpp
           cpu/x86/epilogue.cpp cpu/x86/library.cpp cpu/x86/memory.cpp cpu/x86/perf_map.cpp
           cpu/x86/post_ops.cpp cpu/x86/product.cpp cpu/x86/recipes.cpp cpu/x86/tile_kernel.cpp
           cpu/tiling/arithmetic.cpp cpu/tiling/nest.cpp cpu/tiling/regions.cpp

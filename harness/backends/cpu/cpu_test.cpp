@@ -235,9 +235,13 @@ TEST(Cpu, QuantisedPanelsAreRightForEveryTypeAndTile) {
   }
 }
 
-TEST(Cpu, BytesTimesNibblesAreRightForEveryFormOfQuantisation) {
+TEST(Cpu, NibblesAreRightForEveryFormOfQuantisation) {
   for (const char* keys :
-       {"m: 1, k: 96, preset: q4_0",
+       {"m: 1, k: 256, preset: awq", "m: 7, k: 384, preset: awq, trans_a: true",
+        "m: 2, k: 48, preset: nvfp4", "m: 1, k: 64, preset: mxfp4_weights",
+        "m: 9, k: 96, preset: mxfp4, row_groups: [2, 0, 7]",
+        "m: 2, k: 64, dtype: f32:s4:f32, zero_points: {wei: {dtype: s4, per: {k: 16, n: 1}}}",
+        "m: 3, k: 512, dtype: bf16:s4:f32, scales: {wei: channel}", "m: 1, k: 96, preset: q4_0",
         "m: 7, k: 64, preset: q4_0, trans_a: true, order: col, bias: true",
         "m: 9, k: 64, preset: q4_0, row_groups: [2, 0, 7]",
         "batch: 2, m: 3, k: 64, preset: q4_0, trans_b: true",

@@ -1,17 +1,17 @@
-// A matrix product of signed bytes and constant 4-bit integers, with scales in blocks of depth. The
-// products stay integers, and each thread reads its weights as one long stream.
+// A matrix product with constant 4-bit weights, which each thread reads as one long stream. Scales
+// apply once for a block, and signed bytes times integers are multiplied as integers.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <optional>
 #include <utility>
 
 #include "optimized/cpu/algorithms/algorithm.h"
 #include "optimized/cpu/algorithms/blocked/cost.h"
 #include "optimized/cpu/machine/parallel.h"
 #include "optimized/cpu/packing/quantised_panel.h"
-#include "optimized/cpu/packing/separate_epilogue.h"
+#include "optimized/cpu/packing/staging.h"
 
 namespace assay::optimized {
 namespace {
@@ -20,16 +20,19 @@ using Chunk = NibbleSpec::Chunk;
 
 constexpr std::string_view kName = "nibbles";
 constexpr Index kChunkSteps = NibbleSpec::kChunkSteps, kTileRows = NibbleSpec::kMostRows;
-constexpr Index kMostRows = 256, kMostColumns = 1024, kMostDepth = 1 << 20;
+constexpr Index kMostRows = 256, kMostColumns = 1024, kMostDepth = 1 << 18, kLeastBlock = 16;
 constexpr Index kLeadBytes = 4 << 10;  // Of the prefetches, where weights are read only once.
 
 struct Shape {
   Nest nest;
   QuantisedPanel panel;
+  bool bytes = false;
 
-  Index chunks() const { return nest.inner().extent / kChunkSteps; }
-  Index a_pitch() const { return spread_pitch(chunks() * Index{sizeof(Chunk)}); }
-  Index panel_bytes() const { return nest.inner().extent / panel.block * panel.block_bytes(); }
+  Index depth() const { return nest.inner().extent; }
+  Index row_bytes() const {
+    return bytes ? depth() / kChunkSteps * Index{sizeof(Chunk)} : 4 * depth();
+  }
+  Index panel_bytes() const { return depth() / panel.block * panel.block_bytes(); }
   Index batches() const {
     Index count = 1;
     for (const Axis& axis : nest.batch) count *= axis.extent;
@@ -37,23 +40,32 @@ struct Shape {
   }
 };
 
+bool multiplies_bytes(const Nest& nest, Index block) {
+  const std::optional<Dequantisation>& a = nest.a.dequantisation;
+  if (!a || a->stored != DataType::s8 || a->zero_point || is_float(nest.b.stored_type()))
+    return false;
+  const BlockedAxis* const scales =
+      a->scale ? a->scale->axis_moved_by(nest.inner().stride.a_sides) : nullptr;
+  return block >= kChunkSteps && (scales == nullptr || scales->block % kChunkSteps == 0);
+}
+
 std::optional<Shape> shape_of(const Stage& stage, Isa isa) {
-  const std::optional<Dequantisation>&a = stage.a.dequantisation, &b = stage.b.dequantisation;
-  if (nibble_instruction(isa).empty() || stage.contractions.size() != 1 ||
-      stage.epilogue.integer_sum || !a || !b)
+  const std::optional<Dequantisation>& b = stage.b.dequantisation;
+  if (stage.contractions.size() != 1 || stage.epilogue.integer_sum || !b || !stage.b.constant ||
+      bits_of(b->stored) != 4 || !b->pre_ops.empty() ||
+      (b->zero_point && b->zero_point->type != b->stored))
     return std::nullopt;
-  if (a->stored != DataType::s8 || a->zero_point || !stage.b.constant || bits_of(b->stored) != 4 ||
-      is_float(b->stored) || (b->zero_point && b->zero_point->type != b->stored))
-    return std::nullopt;
-  const Nest nest = *arrange(stage, stage.contractions[0], {isa});
+  Nest nest = *arrange(stage, stage.contractions[0], {isa});
   if (!nest.windows.empty() || nest.rows.size() != 1 || nest.depth.size() != 1 ||
       nest.empty_sum() || nest.inner().extent > kMostDepth)
     return std::nullopt;
-  const QuantisedPanel panel = quantised_panel(nest, NibbleSpec::kVectors * nest.lanes());
-  const BlockedAxis* const a_blocks =
-      a->scale ? a->scale->axis_moved_by(nest.inner().stride.a_sides) : nullptr;
-  const bool whole = a_blocks == nullptr || a_blocks->block % kChunkSteps == 0;
-  return whole && panel.block >= kChunkSteps ? std::optional(Shape{nest, panel}) : std::nullopt;
+  nest.pattern = Pattern::along_depth;  // So that copies of A lie along it.
+  QuantisedPanel panel = quantised_panel(nest, 0);
+  const bool bytes = multiplies_bytes(nest, panel.block);
+  if (panel.block < kLeastBlock || nibble_instruction(isa, bytes).empty()) return std::nullopt;
+  panel.columns = NibbleSpec::vectors(bytes) * nest.lanes();
+  panel.order = NibbleSpec::order(bytes);
+  return Shape{std::move(nest), panel, bytes};
 }
 
 class NibblePlan final : public Plan {
@@ -61,24 +73,33 @@ class NibblePlan final : public Plan {
   NibblePlan(Shape shape, const Epilogue& epilogue, Index rows, Index columns,
              const Machine& machine)
       : shape_(std::move(shape)),
-        rows_(row_grid(nest_.rows, rows, kTileRows)),
-        column_block_(round_up(even_block(nest_.column.extent, columns, width()), width())),
-        column_blocks_(ceil_div(nest_.column.extent, column_block_)),
-        tasks_(shape_.batches() * rows_.blocks() * column_blocks_),
+        tiling_(make_tiling(nest_, {.tile_rows = kTileRows,
+                                    .tile_columns = shape_.panel.columns,
+                                    .rows = rows,
+                                    .columns = columns,
+                                    .depth = shape_.depth(),
+                                    .stage_a = 1})),
         threads_(machine.threads),
         library_(machine),
-        epilogue_(nest_, epilogue, rows_, column_block_, library_, workspace_),
-        chunks_(workspace_.add<std::byte>(rows_.block_size() * shape_.a_pitch())),
-        sums_(workspace_.add<std::byte>(sums_bytes(rows_.block_size(), column_block_))),
-        spec_{1, shape_.panel, shape_.a_pitch(), sums_pitch(column_block_)} {
-    for (NibbleSpec spec = spec_; spec.rows <= std::min(kTileRows, rows_.block_size()); ++spec.rows)
+        epilogue_(nest_, epilogue, tiling_.rows, tiling_.column_block, library_, workspace_),
+        sums_(
+            workspace_.add<std::byte>(sums_bytes(tiling_.rows.block_size(), tiling_.column_block))),
+        spec_{shape_.bytes, 1, shape_.panel, spread_pitch(shape_.row_bytes()),
+              sums_pitch(tiling_.column_block)} {
+    if (shape_.bytes) {
+      chunks_ = workspace_.add<std::byte>(tiling_.rows.block_size() * spec_.a_pitch);
+    } else {
+      spec_.a_pitch = staging_.emplace(nest_, tiling_, library_, workspace_).strides().rows[0];
+    }
+    for (NibbleSpec spec = spec_; spec.rows <= tiling_.tile_rows; ++spec.rows)
       kernels_[spec.rows] = library_.kernel(spec);
     library_.seal();
-    info_.instruction = nibble_instruction(machine.isa);
+    info_.instruction = nibble_instruction(machine.isa, shape_.bytes);
     info_.flushes_subnormals = library_.flushes_subnormals();
-    info_.packed_bytes = shape_.batches() * panels() * shape_.panel_bytes();
-    info_.workspace_bytes = worker_count(threads_, tasks_) * workspace_.bytes();
-    info_.packed_layout = fmt::format("{} {}", kName, to_string(shape_.panel));
+    info_.packed_bytes = tiling_.batches * panels() * shape_.panel_bytes();
+    info_.workspace_bytes = worker_count(threads_, tiling_.tasks()) * workspace_.bytes();
+    info_.packed_layout =
+        fmt::format("{} for {} {}", kName, info_.instruction, to_string(shape_.panel));
     for (const auto& axes : {nest_.batch, {nest_.column}, nest_.depth}) {
       for (const Axis& axis : axes)
         info_.packed_layout += fmt::format(" {}/{}", axis.extent, axis.stride.b);
@@ -86,64 +107,69 @@ class NibblePlan final : public Plan {
   }
 
   void prepare(const Arguments& arguments) const override {
-    run_tasks(threads_, shape_.batches() * panels(), [&](Index task, int) {
-      const Index first = task % panels() * width();
+    run_tasks(threads_, tiling_.batches * panels(), [&](Index task, int) {
+      const Index first = task % panels() * tiling_.panel;
       pack_quantised(nest_, shape_.panel,
                      nest_.batch_offsets(task / panels()) + nest_.column_offsets(first),
-                     std::min(width(), nest_.column.extent - first), nest_.inner().extent,
+                     std::min(tiling_.panel, nest_.column.extent - first), shape_.depth(),
                      arguments.tensors, arguments.packed + task * shape_.panel_bytes());
     });
   }
 
   void run(const Arguments& arguments) const override {
-    run_workers(threads_, tasks_, [&](TaskQueue& queue) {
+    run_workers(threads_, tiling_.tasks(), [&](TaskQueue& queue) {
       std::byte* const workspace = arguments.workspace + queue.worker() * workspace_.bytes();
-      Index copied = -1;
+      Index copied = -1, a = 0;
       for (Index task = 0; queue.next(task);) {
-        const Index rows = task / column_blocks_, batch = rows / rows_.blocks();
-        const Index first = task % column_blocks_ * column_block_;
+        const Index rows = task / tiling_.column_blocks, batch = rows / tiling_.rows.blocks();
+        const Index first = task % tiling_.column_blocks * tiling_.column_block;
         OutputBlock block{nest_.batch_offsets(batch) + nest_.column_offsets(first),
-                          rows_.box(rows % rows_.blocks()),
-                          {first, std::min(first + column_block_, nest_.column.extent)}};
+                          tiling_.rows.box(rows % tiling_.rows.blocks()),
+                          {first, std::min(first + tiling_.column_block, nest_.column.extent)}};
         block.rows[0] = nest_.rows_in_group(block.rows[0], batch, arguments.tensors);
         if (block.rows[0].size() == 0) continue;
-        if (std::exchange(copied, rows) != rows) copy_rows(block, arguments.tensors, workspace);
-        multiply(block,
-                 arguments.packed + (batch * panels() + first / width()) * shape_.panel_bytes(),
-                 workspace);
+        if (std::exchange(copied, rows) != rows) a = copy_rows(block, arguments.tensors, workspace);
+        multiply(
+            block, a,
+            arguments.packed + (batch * panels() + first / tiling_.panel) * shape_.panel_bytes(),
+            workspace);
         epilogue_.finish(block, sums_.in(workspace), arguments.tensors, workspace);
       }
     });
   }
 
  private:
-  Index width() const { return shape_.panel.columns; }
-  Index panels() const { return ceil_div(nest_.column.extent, width()); }
-  Chunk* chunks_of(Index row, std::byte* workspace) const {
-    return reinterpret_cast<Chunk*>(chunks_.in(workspace) + row * spec_.a_pitch);
-  }
+  Index panels() const { return ceil_div(nest_.column.extent, tiling_.panel); }
 
-  void copy_rows(const OutputBlock& block, void* const* tensors, std::byte* workspace) const {
+  // Returns the address of the first.
+  Index copy_rows(const OutputBlock& block, void* const* tensors, std::byte* workspace) const {
+    if (staging_) {
+      const Box depth = tiling_.depth.box(0);
+      return staging_->view(block, depth, false, tensors, workspace).address_of(block.rows, depth);
+    }
     const int factor = shape_.panel.zero_point ? 1 : -spec_.offset();
     for (Index row = 0; row < block.rows[0].size(); ++row) {
       copy_chunks(nest_, block.at + nest_.rows[0].stride * (block.rows[0].begin + row), factor,
-                  tensors, chunks_of(row, workspace));
+                  tensors, reinterpret_cast<Chunk*>(chunks_.in(workspace) + row * spec_.a_pitch));
     }
+    return address_of(chunks_.in(workspace));
   }
 
   // While several tiles share a panel, they fetch the next between them.
-  void multiply(const OutputBlock& block, const std::byte* panel, std::byte* workspace) const {
+  void multiply(const OutputBlock& block, Index a, const std::byte* panel,
+                std::byte* workspace) const {
     const Index rows = block.rows[0].size(), tiles = ceil_div(rows, kTileRows),
                 bytes = shape_.panel_bytes();
-    const Index prefetches = tiles * shape_.chunks() * spec_.prefetches_in_chunk();
-    for (Index column = 0; column < block.columns.size(); column += width(), panel += bytes) {
+    const Index prefetches =
+        tiles * shape_.depth() / spec_.chunk_steps() * spec_.prefetches_in_chunk();
+    for (Index column = 0; column < block.columns.size(); column += tiling_.panel, panel += bytes) {
       NibbleCall call{.b = panel,
-                      .blocks = nest_.inner().extent / shape_.panel.block,
+                      .blocks = shape_.depth() / shape_.panel.block,
                       .stream = {address_of(panel) + (tiles > 1 ? bytes : kLeadBytes),
                                  ceil_div(bytes, prefetches)}};
       for (Index tile = 0; tile < tiles; ++tile) {
         const Index first = rows * tile / tiles, end = rows * (tile + 1) / tiles;
-        call.a = chunks_of(first, workspace);
+        call.a = a + first * spec_.a_pitch;
         call.sums = sums_.in(workspace) + first * spec_.sums_pitch + column * 4;
         kernels_[end - first](&call);
       }
@@ -152,42 +178,44 @@ class NibblePlan final : public Plan {
 
   const Shape shape_;
   const Nest& nest_ = shape_.nest;
-  const Grid rows_;
-  const Index column_block_, column_blocks_, tasks_;
+  const Tiling tiling_;
   const int threads_;
   KernelLibrary library_;
   BufferLayout workspace_;
   SeparateEpilogue epilogue_;
+  std::optional<Staging> staging_;  // For floats.
   Slice<std::byte> chunks_, sums_;
-  const NibbleSpec spec_;
+  NibbleSpec spec_;
   std::array<NibbleKernel, kTileRows + 1> kernels_{};
 };
 
-// The kernel is bound by its vector operations, of which a core starts about four in a cycle.
+// Where B has a row's worth of work or more, the kernels are bound by their vector operations.
 double estimate(const Shape& shape, const Epilogue& epilogue, Index row_limit, Index column_limit,
                 const Machine& machine) {
-  constexpr double kUnpacking = 8, kForEachRow = 11, kCopyingChunk = 40, kFetchingByte = 0.02,
-                   kTask = 400;
+  // Cycles for one step of one vector; to copy one term; to wait for one byte; and to start a task.
+  const double unpacking = shape.bytes ? 0.12 : 0.45, each_row = shape.bytes ? 0.2 : 0.52;
+  const double copying = shape.bytes ? 1.2 : 0.3;
+  constexpr double kFetching = 0.02, kTask = 400;
   const Nest& nest = shape.nest;
   const Index row_blocks = ceil_div(nest.rows[0].extent, row_limit);
   const Index column_blocks = ceil_div(nest.column.extent, column_limit);
   const Index tasks = shape.batches() * row_blocks * column_blocks;
-  const double rows = real(nest.rows[0].extent) / real(row_blocks), chunks = real(shape.chunks());
+  const double rows = real(nest.rows[0].extent) / real(row_blocks), depth = real(shape.depth());
   const double panels =
       real(ceil_div(nest.column.extent, shape.panel.columns)) / real(column_blocks);
   const double sharers = real(std::clamp<Index>(tasks / machine.threads, 1, column_blocks));
+  const double vector = depth * (std::ceil(rows / kTileRows) * unpacking + rows * each_row) +
+                        rows * (1 + epilogue_cycles(epilogue));
   const double task =
-      kTask + rows * chunks * kCopyingChunk / sharers +
-      panels * (chunks * (std::ceil(rows / kTileRows) * kUnpacking + rows * kForEachRow) +
-                real(shape.panel_bytes()) * kFetchingByte +
-                rows * NibbleSpec::kVectors * (1 + epilogue_cycles(epilogue)));
+      kTask + rows * depth * copying / sharers +
+      panels * (NibbleSpec::vectors(shape.bytes) * vector + real(shape.panel_bytes()) * kFetching);
   return parallel_cycles(task * real(tasks), tasks, task, machine.threads);
 }
 
 std::vector<Candidate> propose(const Stage& stage, const Machine& machine) {
   const std::optional<Shape> shape = shape_of(stage, machine.isa);
   if (!shape) return {};
-  const Index fitting = std::clamp(machine.l2_bytes / 2 / shape->a_pitch(), kTileRows, kMostRows);
+  const Index fitting = std::clamp(machine.l2_bytes / 2 / shape->row_bytes(), kTileRows, kMostRows);
   const Index rows = std::min(fitting / kTileRows * kTileRows, shape->nest.rows[0].extent);
   std::vector<Candidate> candidates;
   for (Index columns = shape->panel.columns; columns <= kMostColumns / 4; columns *= 2) {

@@ -8,6 +8,16 @@
 #include "optimized/cpu/packing/gather.h"
 
 namespace assay::optimized {
+namespace {
+
+void reorder(const QuantisedPanel::Order& order, std::byte* lane) {
+  std::uint32_t given = 0, wanted = 0;
+  std::memcpy(&given, lane, sizeof given);
+  for (int i = 0; i < QuantisedPanel::kSteps; ++i) wanted |= (given >> 4 * order[i] & 0xf) << 4 * i;
+  std::memcpy(lane, &wanted, sizeof wanted);
+}
+
+}  // namespace
 
 void pack_quantised(const Nest& nest, const QuantisedPanel& panel, Offsets first, Index columns,
                     Index depth, void* const* tensors, std::byte* target) {
@@ -27,6 +37,7 @@ void pack_quantised(const Nest& nest, const QuantisedPanel& panel, Offsets first
     for (Index column = 0; nibbles && column < columns; ++column) {
       copy_elements(panel.type, data, first.b + column * across.b, along.b, QuantisedPanel::kSteps,
                     target + 4 * column);
+      if (panel.order != QuantisedPanel{}.order) reorder(panel.order, target + 4 * column);
     }
     for (Index line = 0; !nibbles && line < QuantisedPanel::kSteps; ++line) {
       copy_elements(panel.type, data, first.b + line * along.b, across.b, columns,
@@ -51,15 +62,11 @@ void copy_chunks(const Nest& nest, Offsets first, int factor, void* const* tenso
   const std::byte* const data = data_of(nest.a, tensors);
   for (Index done = 0; done < nest.inner().extent;
        done += kSteps, ++chunks, first = first + along * kSteps) {
-    std::array<std::int8_t, kSteps> line{};
     copy_elements(DataType::s8, data, first.a, along.a, kSteps,
-                  reinterpret_cast<std::byte*>(line.data()));
+                  reinterpret_cast<std::byte*>(chunks->terms.data()));
     std::array<int, 2> sums{};
 #pragma GCC unroll 32
-    for (int i = 0; i < kSteps; ++i) {
-      chunks->terms[i] = line[i / 8 * 8 + i % 4 * 2 + i / 4 % 2];
-      sums[i / 2 % 2] += chunks->terms[i];
-    }
+    for (int i = 0; i < kSteps; ++i) sums[i / 2 % 2] += chunks->terms[i];
     chunks->sums = {static_cast<std::int16_t>(factor * sums[0]),
                     static_cast<std::int16_t>(factor * sums[1])};
     chunks->scale = 1;

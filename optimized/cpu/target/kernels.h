@@ -1,6 +1,7 @@
 // What the generated kernels do and how they are called, on any target.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -53,6 +54,9 @@ struct QuantisedPanel {
   std::optional<DataType> scale, zero_point;
   Index block = 0;  // A power of two.
   Index columns = 0;
+
+  using Order = std::array<std::uint8_t, kSteps>;
+  Order order{0, 1, 2, 3, 4, 5, 6, 7};  // The step that each of a lane's nibbles holds.
 
   Index zero_points_offset() const { return scale ? columns * size_of(*scale) : 0; }
   Index header_bytes() const {
@@ -239,36 +243,46 @@ struct DequantiseCall {
 
 using DequantiseKernel = Kernel<const DequantiseCall*>;
 
-// Signed bytes of A times a QuantisedPanel of 4-bit integers, two vectors wide. Each chunk of depth
-// is summed exactly in 16 bits, and then scaled and added to the f32 sums.
+// A few rows of A times a QuantisedPanel of 4-bit elements. Each block of depth is summed without
+// its scale, and then scaled and added to the f32 sums.
 struct NibbleSpec {
-  static constexpr int kMostRows = 4, kVectors = 2, kChunkSteps = 32;
+  static constexpr int kMostRows = 4, kChunkSteps = 32;
 
-  // A row of A is a line of these. Each eight terms lie as 0, 2, 4, 6 and then 1, 3, 5, 7: as the
-  // low and the high halves of B's bytes.
+  // With `bytes`, a row of A is a line of these. Otherwise it is f32.
   struct Chunk {
     std::array<std::int8_t, kChunkSteps> terms;
 
-    // Of the first two in every four of those, and of the last two. Where B has no zero points of
-    // its own, they are multiplied by minus its offset.
+    // Of the first two in every four terms, and of the last two. Where B has no zero points of its
+    // own, they are multiplied by minus its offset.
     std::array<std::int16_t, 2> sums;
     float scale;
   };
 
+  bool bytes = false;
   int rows = 1;
   QuantisedPanel panel;
   Index a_pitch = 0, sums_pitch = 0;  // In bytes.
 
+  // The panel's width, and its order of steps. With bytes, each half of B's bytes meets four
+  // neighbours in A. With floats, the halves of a lane meet two.
+  static int vectors(bool bytes) { return bytes ? 2 : 4; }
+  static QuantisedPanel::Order order(bool bytes) {
+    using Order = QuantisedPanel::Order;
+    return bytes ? Order{0, 4, 1, 5, 2, 6, 3, 7} : Order{0, 2, 4, 6, 1, 3, 5, 7};
+  }
+
   // The kernel adds this to B's elements and zero points, which makes them unsigned.
   int offset() const { return panel.type == DataType::s4 ? 8 : 0; }
+
+  Index chunk_steps() const { return std::min<Index>(kChunkSteps, panel.block); }
   Index prefetches_in_chunk() const {
-    return ceil_div(panel.block_bytes() * kChunkSteps, panel.block * 64);
+    return ceil_div(panel.block_bytes() * chunk_steps(), panel.block * 64);
   }
   bool operator==(const NibbleSpec&) const = default;
 };
 
 struct NibbleCall {
-  const NibbleSpec::Chunk* a = nullptr;
+  Index a = 0;  // An address.
   const std::byte* b = nullptr;
   std::byte* sums = nullptr;
   Index blocks = 1;

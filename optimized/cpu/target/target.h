@@ -35,7 +35,7 @@ double step_cycles(const Recipe& recipe, double rows, double across);
 bool runs_compiled_vectors();
 
 // The instruction of a NibbleKernel, or "" where the ISA has no such kernel.
-std::string_view nibble_instruction(Isa isa);
+std::string_view nibble_instruction(Isa isa, bool bytes);
 
 // Owns a plan's generated code. Equal specifications share a kernel.
 class KernelLibrary {

@@ -117,6 +117,5 @@ class Assembler : public Xbyak::CodeGenerator {
 void emit_tile_kernel(Assembler& code, const TileSpec& spec);
 void emit_copy_kernel(Assembler& code, const CopySpec& spec);
 void emit_dequantise_kernel(Assembler& code, const DequantiseSpec& spec);
-void emit_nibble_kernel(Assembler& code, const NibbleSpec& spec);
 
 }  // namespace assay::optimized

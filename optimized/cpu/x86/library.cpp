@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "optimized/cpu/x86/assembler.h"
+#include "optimized/cpu/x86/nibble_frame.h"
 #include "optimized/cpu/x86/perf_map.h"
 
 namespace assay::optimized {
@@ -94,7 +95,8 @@ DequantiseKernel KernelLibrary::kernel(const DequantiseSpec& spec) {
 }
 
 NibbleKernel KernelLibrary::kernel(const NibbleSpec& spec) {
-  return state_->find_or_emit(state_->nibbles, spec, kKernelBytes, lanes(), emit_nibble_kernel);
+  return state_->find_or_emit(state_->nibbles, spec, kKernelBytes, lanes(),
+                              spec.bytes ? emit_bytes_by_nibbles : emit_floats_by_nibbles);
 }
 
 void KernelLibrary::seal() {

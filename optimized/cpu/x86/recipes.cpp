@@ -128,6 +128,10 @@ const Variant* find_variant(Isa isa, const Recipe& recipe, Pattern pattern) {
   return pays && runs_compiled_vectors() ? &kCrossTerms : nullptr;
 }
 
+std::string_view nibble_instruction(Isa /*isa*/, bool bytes) {
+  return bytes ? "vpmaddubsw" : "vfmadd231ps";
+}
+
 std::string_view variant_choice() { return "cross"; }
 
 bool runs_compiled_vectors() { return runs_natively(Isa::avx2); }
