@@ -51,7 +51,8 @@ TEST_F(LongRun, ACheckResumesAndMergesToTheSameRecords) {
 }
 
 TEST_F(LongRun, ASweepResumesAndMergesToTheSameRecords) {
-  expect_to_merge("assay sweep --backend reference --op gemm --set m=3 --set n=4 --cases 200");
+  expect_to_merge(
+      "assay sweep --backend reference --op gemm --set m=3 --set n=4 --set tier=small --cases 200");
   // The plug-in ignores alpha and much else, so most of these fail, and are shrunk.
   write("space.yaml", "sweep: {op: gemm, m: {min: 1, max: 4}, n: 2, k: 2, dtype: f32}");
   expect_to_resume(sweep_ + "--cases 8 --schedule right", 1);

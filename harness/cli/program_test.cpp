@@ -337,7 +337,7 @@ TEST_F(Program, ImportWritesASuiteOrLeavesTheOldOne) {
   ASSERT_EQ(shell("assay import - -o suite.yaml < batch"), 0);
   EXPECT_TRUE(has(read("err"), "there is no type 'f64'"));
   const std::string suite = read("suite.yaml");
-  EXPECT_TRUE(has(suite, "{op: gemm, m: 2, n: 4, k: 3}"));
+  EXPECT_TRUE(has(suite, "{op: gemm, m: 2, n: 4, k: 3, constant_weights: true}"));
   EXPECT_EQ(shell("assay import --strict batch -o suite.yaml"), 2);
   EXPECT_EQ(shell("echo nothing | assay import - -o suite.yaml"), 2);
   EXPECT_EQ(shell("echo --dt=f64 2x3:3x4 | assay import - -o suite.yaml"), 3);

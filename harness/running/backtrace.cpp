@@ -97,8 +97,9 @@ Lines ask_addr2line(const std::string& file, std::uintptr_t address) {
       popen((command + " 2> /dev/null").c_str(), "re"), pclose);
   std::string text(1 << 16, '\0');
   text.resize(pipe ? std::fread(text.data(), 1, text.size(), pipe.get()) : 0);
-  constexpr std::string_view kNoise = "(anonymous namespace)::";
-  while (text.find(kNoise) != std::string::npos) text.erase(text.find(kNoise), kNoise.size());
+  for (const std::string_view noise : {"(anonymous namespace)::", " [clone .cold]"}) {
+    while (text.find(noise) != std::string::npos) text.erase(text.find(noise), noise.size());
+  }
   return split(text, '\n');
 }
 

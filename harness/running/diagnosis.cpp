@@ -25,8 +25,8 @@ std::vector<Candidate> candidates_for(const Problem& problem, const Record& fail
   const bool narrow = wrong && is_float(result) && result != DataType::f32;
   const bool bytes = wrong && size_of(result) == 1;
   const bool raised = failure.check == "error";
-  return {{"alignment", {"16", "32", "64", "256"}, crashed || wrong || raised},
-          {"over_read", {"16", "32", "64", "256", "4096"}, crashed},
+  return {{"over_read", {"16", "32", "64", "256", "4096"}, crashed},
+          {"alignment", {"16", "32", "64", "256"}, crashed || wrong || raised},
           {"reentrant", {"false"}, failure.check == "concurrent" || raised},
           {"finite_inputs", {"true"}, wrong || raised},
           {"saturates", {"true", "false"}, bytes && is_float(result), false},

@@ -135,7 +135,8 @@ void gather_contracts(const Case& subject, std::string_view backend, std::string
     }
     for (std::size_t i = 0; i < rule.contract.keys.size(); ++i) {
       if (keys.find(rule.contract.keys[i]) == nullptr)
-        keys.set(rule.contract.keys[i], rule.contract.items[i]);
+        keys.set(rule.contract.keys[i],
+                 {Value::Kind::number, rule.contract.items[i].text});  // Unquoted.
     }
   }
 }

@@ -31,7 +31,7 @@ TEST(SweepShard, ShardsHoldEachCaseOnceAndLikeAmountsOfWork) {
     double& load = loads.emplace_back(0);
     for (Index turn = 0; turn < shard.size(); ++turn) {
       numbers.push_back(shard.number(turn));
-      const double cost = checking_cost(generate_case({}, 5, numbers.back()).problem);
+      const double cost = checking_cost(sweep_case({}, 5, numbers.back()).problem);
       load += cost;
       costliest = std::max(costliest, cost);
     }

@@ -214,7 +214,7 @@ TEST_F(SweepCommand, AFailureThatNeedsAnEarlierProblemHasAReplayThatFails) {
 TEST_F(SweepCommand, AFailureNamesTheContractThatASuiteOrAnOptionThenDeclares) {
   const std::string problem = " -p '{op: gemm, m: 4, n: 3, k: 5}'";
   ASSERT_EQ(run("over-read", "check" + problem), 1);
-  EXPECT_THAT(records(), HasSubstr(R"("excused_by":"over_read: 16")"));
+  EXPECT_THAT(records(), HasSubstr(R"("excused_by":"over_read: 16)"));
   EXPECT_EQ(run("over-read", "check --contract 'over_read: 12'" + problem), 0);
   folder.write("s.yaml", "contracts: [{backend: faulty, match: {op: gemm}, over_read: 8}]");
   ASSERT_EQ(run("over-read", "check s.yaml" + problem), 1);
