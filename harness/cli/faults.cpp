@@ -99,17 +99,18 @@ int run_faults(const FaultsOptions& options) {
   const auto hunt_one = [&](Index number, Runner&) -> Delivery {
     const std::string_view fault = faults[number / rules].name;
     const Rule rule = kRules[number % rules].rule;
-    return [&, fault, rule, hunt = hunt_fault(fault, rule, options.cases, settings)] {
-      hunts.push_back(hunt);
-      if (rule == Rule::assay && (!hunt.caught || hunt.false_alarms > 0)) passed = false;
-      if (rule == Rule::assay && hunt.caught && options.common.verbose) {
-        const Record& record = hunt.caught->record;
-        console.print(fmt::format("{}\n  {}\n  {}\n", fault, printable(record.message),
-                                  printable(record.replay)));
-      }
-      console.progress(std::ssize(hunts), total, 0, fault);
-      return true;
-    };
+    return
+        [&, fault, rule, hunt = hunt_fault(faults[number / rules], rule, options.cases, settings)] {
+          hunts.push_back(hunt);
+          if (rule == Rule::assay && (!hunt.caught || hunt.false_alarms > 0)) passed = false;
+          if (rule == Rule::assay && hunt.caught && options.common.verbose) {
+            const Record& record = hunt.caught->record;
+            console.print(fmt::format("{}\n  {}\n  {}\n", fault, printable(record.message),
+                                      printable(record.replay)));
+          }
+          console.progress(std::ssize(hunts), total, 0, fault);
+          return true;
+        };
   };
   run_in_order(settings, options.common.run.jobs.value_or(this_machine().cores), total, hunt_one);
   console.print(describe(faults, hunts, rules));

@@ -139,6 +139,18 @@ TEST(Shrinking, EveryPathEndsAtAProblemOfOneProduct) {
   }));
 }
 
+TEST(Shrinking, NeverLeadsToAFarLargerProblem) {
+  for (const char* line :
+       {"{op: conv, groups: 8194, ic: 8194, oc: 8194, input: [9], kernel: 7}",
+        "{op: conv, ic: 64, oc: 64, input: [100000], kernel: 3, stride: 1000}"}) {
+    const Problem problem = problem_of(line);
+    const std::vector<Problem> simpler = simpler_problems(problem);
+    EXPECT_FALSE(simpler.empty());
+    for (const Problem& next : simpler)
+      EXPECT_LT(work(next).multiply_adds, 10 * work(problem).multiply_adds) << to_string(next);
+  }
+}
+
 TEST(Shrinking, AProblemContainsOnlyWhatItCouldShrinkTo) {
   const Problem large = problem_of(
       "{op: conv, ic: 9, oc: 4, input: [5, 7], kernel: [1, 3], post_ops: [tanh, {sum: 1}]}");

@@ -11,6 +11,7 @@
 #include "harness/suites/keys.h"
 #include "problems/ops/extensions.h"
 #include "problems/ops/scalars.h"
+#include "problems/ops/signature.h"
 
 namespace assay {
 namespace {
@@ -256,11 +257,20 @@ std::vector<Problem> simpler_problems(const Problem& problem) {
   shrink_integers(fields, edits);
   shrink_axes(problem, fields, edits);
 
+  // Dropping a key such as `groups` or `stride` can make a problem vastly larger.
+  const Work now = work(problem);
+  const auto is_affordable = [&now](const Problem& next) {
+    constexpr double kGrowth = 2, kTrifle = 1e6;
+    const Work then = work(next);
+    return then.multiply_adds <= kGrowth * now.multiply_adds + kTrifle &&
+           then.bytes <= kGrowth * now.bytes + kTrifle;
+  };
   std::vector<Problem> simpler;
   for (const Value& edit : edits) {
     try {
       const Problem next = parse_problem(edit);
-      if (next != problem && std::find(simpler.begin(), simpler.end(), next) == simpler.end()) {
+      if (next != problem && is_affordable(next) &&
+          std::find(simpler.begin(), simpler.end(), next) == simpler.end()) {
         simpler.push_back(next);
       }
     } catch (const ProblemError&) {

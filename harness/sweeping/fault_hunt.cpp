@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "harness/backends/faulty/catalogue.h"
+#include "harness/generating/generators.h"
+#include "problems/ops/extensions.h"
 
 namespace assay {
 namespace {
@@ -13,12 +14,17 @@ std::vector<std::string> environment_for(std::string_view fault) {
 
 }  // namespace
 
-Hunt hunt_fault(std::string_view fault, Rule rule, Index most_cases, const RunSettings& settings) {
+Hunt hunt_fault(const faulty::CatalogueEntry& fault, Rule rule, Index most_cases,
+                const RunSettings& settings) {
   Runner runner(settings);
-  const SweepPlan plan{.targets = {{.backend = "faulty", .environment = environment_for(fault)}}};
+  const SweepPlan plan{
+      .targets = {{.backend = "faulty", .environment = environment_for(fault.name)}}};
   Hunt hunt;
   while (!hunt.caught && hunt.cases < most_cases) {
-    const Trial trial = run_trials(plan, hunt.cases++, runner, rule).front();
+    const Index number = hunt.cases++;
+    const bool is_extended = !extensions_of(sweep_case({}, settings.seed, number).problem).empty();
+    if (is_extended != faulty::is_in_extensions(fault.fault)) continue;
+    const Trial trial = run_trials(plan, number, runner, rule).front();
     if (!is_failure(trial.record.status)) continue;
     Target correct = trial.target;
     correct.environment = environment_for("");

@@ -73,6 +73,13 @@ enum class Fault {
   stale_split
 };
 
+// These act only on problems with extensions, and the others only on problems without.
+constexpr bool is_in_extensions(Fault fault) {
+  using enum Fault;
+  return fault == swapped_nibbles || fault == scale_block_edge || fault == partial_last_block ||
+         fault == skipped_empty_group || fault == stale_split;
+}
+
 struct CatalogueEntry {
   Fault fault;
   std::string_view name, plant;

@@ -2,6 +2,7 @@
 #include "harness/backends/faulty/kernel.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cmath>
@@ -11,6 +12,19 @@
 
 namespace assay::faulty {
 namespace {
+
+// In several chains, since sweeps spend most of their time here.
+double plain_dot(const float* a, const float* b, Index depth) {
+  std::array<double, 8> chains{};
+  Index d = 0;
+  for (; d + std::ssize(chains) <= depth; d += std::ssize(chains)) {
+#pragma GCC unroll 8
+    for (Index i = 0; i < std::ssize(chains); ++i) chains[i] += double{a[d + i]} * b[d + i];
+  }
+  double total = d > 0 ? std::accumulate(chains.begin(), chains.end(), 0.0) : 0;
+  for (; d < depth; ++d) total += double{a[d]} * b[d];
+  return total;
+}
 
 // One call's packed factors, and the sums of the columns in progress.
 class Summer {
@@ -109,8 +123,7 @@ class Summer {
         problem.types.wei == DataType::s8 && !problem.zero_points.src.present()) {
       return saturating_dot(a, b);
     }
-    double total = 0;
-    for (Index d = 0; d < depth; ++d) total += double{a[d]} * b[d];
+    double total = plain_dot(a, b, depth);
     if (is(Fault::nan_leak)) {
       const Index left = a_ + kernel_.packed_a() - a;
       for (Index d = depth; d < std::min(round_up(depth, kVector), left); ++d) total += 0 * a[d];

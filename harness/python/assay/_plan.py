@@ -61,6 +61,7 @@ class Plan:
         for name, value in list(self.constants.items()):
             if value is None and names[name].default is not names[name].empty:
                 del self.constants[name]
+        self.threads = threads
         framework.use_threads(threads)
 
     def _decline_unnamed(self, declared: Declaration, problem: dict[str, Any]) -> None:
@@ -78,6 +79,7 @@ class Plan:
                 raise Declined(f"{self.name} does not name {name}")
 
     def run(self, tensors: int, stream: int | None, stand_in: Callable[..., None] | None) -> None:
+        self.framework.use_threads(self.threads)  # OpenMP and MKL keep a count for each caller.
         addresses = self.address_list.from_address(tensors)
         alias = self.framework.alias
         arguments = self.constants.copy()
