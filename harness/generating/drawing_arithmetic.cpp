@@ -152,6 +152,12 @@ void draw_arithmetic(const Pins& pins, Problem& problem) {
   const bool is_plain = percent(problem.op == Op::qlinearconv ? 10 : 30);
   const Direction direction = problem.direction;
   problem.types = draw_types(pins, problem, is_plain);
+  // The bare s32 sum of bytes is as common: it is the integer GEMM of a BLAS.
+  const bool is_free = pins.find("dtype") == nullptr && pins.find("preset") == nullptr;
+  if (is_free && problem.op != Op::qlinearconv && !is_float(problem.types.src) && percent(25)) {
+    problem.types.dst = s32;
+    return;
+  }
   if (direction != Direction::bwd_data && percent(is_plain ? 25 : 50)) {
     problem.bias = default_bias(problem.op);
   }

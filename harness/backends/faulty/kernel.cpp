@@ -56,6 +56,8 @@ class Summer {
     for (Index column = 0; column < nest_.columns; ++column) {
       sums_[column] += sum(row * nest_.groups + group, column * nest_.groups + group, met);
       if (is(Fault::lone_tile) && is_lone_tile(row, column, position)) sums_[column] /= 2;
+      if (is(Fault::sum_through_float) && !is_float(kernel_.problem.types.src))
+        sums_[column] = static_cast<float>(sums_[column]);
       epilogue_.store({row, group, column, position}, sums_[column], std::ssize(met) * nest_.depth);
       sums_[column] = 0;
     }

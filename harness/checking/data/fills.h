@@ -22,7 +22,7 @@ enum class Fill {
   one_signed,        // Each factor has one sign, so that nothing cancels.
   spread,            // Widely spread exponents; often one factor is huge and the other tiny.
   ends,              // Integers at their ends, every f8 code, results past the output's range.
-  largest,           // Integer factors at one end throughout.
+  largest,           // Integer factors at one end, or a step from it.
   subnormal_first,   // The first factor is subnormal.
   subnormal_second,  // The second is.
   special_first,     // A few NaN and infinities in the first factor.

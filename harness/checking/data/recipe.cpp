@@ -166,7 +166,9 @@ class Recipe {
       if (fill_ == Fill::rectified && factor == kFirstFactor)
         return integers_from(type, std::min(origin, high));
       if (fill_ != Fill::largest) return every_code(type);
-      return value_set_of(type, {low < 0 && origin == 0 && draws_.coin() ? low : high});
+      // A few are one step in, so that a large sum has low bits to lose.
+      const double end = low < 0 && origin == 0 && draws_.coin() ? low : high;
+      return value_set_of(type, {end, end, end, end, end, end, end, end < 0 ? end + 1 : end - 1});
     }
     if (is_subnormal(fill_) && factor == subnormal()) {
       return signed_reals(type, smallest_normal(type) / 2, 1);
