@@ -294,6 +294,14 @@ TEST_F(Program, BenchTimesAWrongPeerButNotAWrongBackend) {
   EXPECT_GT(results[4]["median_s"], 0);
 }
 
+TEST_F(Program, ATunedPeerRunsItsFastestScheduleThatDoesNotCrash) {
+  write("mine.env", "TEST_PLUGIN_SLEEPY=1\n");
+  EXPECT_EQ(run("bench --against mine.so --tune-peers --seconds 0.01 --threads 1" + problems({2})),
+            0);
+  EXPECT_EQ(column("schedule"), (Texts{"", "right"}));
+  EXPECT_EQ(column("status"), (Texts{"pass", "pass"}));
+}
+
 TEST_F(Program, APeersCrashLeavesTheExitCodeAlone) {
   EXPECT_EQ(
       run("bench --against mine.so --schedule right --cache cold --seconds 0.01" + problems({2})),

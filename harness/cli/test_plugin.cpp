@@ -27,7 +27,7 @@ enum Rows {
 
 struct Plan {
   const AssayProblem* problem;
-  bool wrong, crashes;
+  bool wrong, crashes, sleeps;
 };
 
 AssayStatus start(const AssaySettings* settings, AssayStartInfo* info, AssayText* message) {
@@ -47,7 +47,8 @@ AssayStatus create(const AssayProblem* problem, const AssayOptions* options, Ass
   info->plan =
       new Plan{.problem = problem,
                .wrong = rows == kIsWrong || rows == kForksAndIsWrong || schedule == "wrong",
-               .crashes = rows == kCrashes || schedule == "crashing"};
+               .crashes = rows == kCrashes || schedule == "crashing",
+               .sleeps = schedule == "sleeping"};
   std::strcpy(info->impl.text, "triple-loop");
   if (std::getenv("TEST_PLUGIN_CRASHES") != nullptr) std::abort();
   return ASSAY_OK;
@@ -67,6 +68,7 @@ AssayStatus run(void* opaque, const AssayCall* call, AssayText* /*message*/) {
   auto* c = static_cast<float*>(call->tensors[2]);
 
   if (plan.crashes) std::abort();
+  if (plan.sleeps) usleep(50'000);
   if (m == kExits) _exit(0);
   if (m == kChatters) std::puts("chatter");
   if (m == kOverReads) c[0] = static_cast<const volatile float*>(a)[m * k];
@@ -89,6 +91,10 @@ AssayStatus schedules(const AssayProblem* /*problem*/, const AssayOptions* /*opt
                       AssayScheduleSink sink, void* context, AssayText* /*message*/) {
   if (std::getenv("TEST_PLUGIN_SOUND") != nullptr) {
     sink(context, "right");
+    return ASSAY_OK;
+  }
+  if (std::getenv("TEST_PLUGIN_SLEEPY") != nullptr) {
+    for (const char* schedule : {"sleeping", "crashing", "right"}) sink(context, schedule);
     return ASSAY_OK;
   }
   for (const char* schedule : {"wrong", "crashing", "right"}) sink(context, schedule);

@@ -18,3 +18,7 @@ endif()
 assay_peer_plugin(onednn LIBRARY ${ONEDNN_LIBRARY} INCLUDE ${ONEDNN_INCLUDE_DIR}
                   SOURCES attributes.cpp backend.cpp operators.cpp)
 target_link_libraries(plugin_onednn PRIVATE ${ONEDNN_LIBRARY})
+
+add_test(NAME onednn_as_convolution
+         COMMAND assay check ${CMAKE_CURRENT_SOURCE_DIR}/convolution_test.yaml --backend onednn
+                 --schedule conv1x1 --threads 2 --require-support)
