@@ -238,7 +238,7 @@ class Translator {
 
   MainTensor matrix_axes(const Dims& sizes, const char* key, std::string_view rows,
                          std::string_view columns) const {
-    if (sizes.size() == 1) return {sizes, {"k"}, ""};
+    if (sizes.size() == 1) return {Dims{sizes[0]}, {"k"}, ""};
     MainTensor main = matrices(sizes, rows, columns);
     if (is_transposed(key)) std::swap(main.axes[0], main.axes[1]);
     return main;
