@@ -3,6 +3,7 @@ project(Assay VERSION 0.1.0 LANGUAGES C CXX ASM)
 
 option(ASSAY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(ASSAY_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+option(ASSAY_PRECOMPILE_HEADERS "Have GCC read the standard headers once; clang-tidy cannot follow" OFF)
 set(ASSAY_PEERS_PREFIX ${PROJECT_SOURCE_DIR}/.peers CACHE PATH "Where to look first for the peers")
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -15,7 +16,9 @@ set(ASSAY_INSTALL_PLUGINDIR ${CMAKE_INSTALL_LIBDIR}/assay/plugins)
 
 include(ci/cmake/Compiler.cmake)
 include(ci/cmake/Dependencies.cmake)
-include(ci/cmake/Xbyak.cmake)
+if(ASSAY_PROCESSOR STREQUAL x86_64)
+  include(ci/cmake/Xbyak.cmake)
+endif()
 include(ci/cmake/Targets.cmake)
 
 add_subdirectory(problems)

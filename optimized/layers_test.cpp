@@ -18,11 +18,12 @@ const std::map<std::string, std::set<std::string>> kMayInclude = {
     {"cpu/machine", {}},
     {"cpu/target", {"cpu/machine"}},
     {"cpu/x86", {"cpu/machine", "cpu/target"}},
+    {"cpu/neon", {"cpu/machine", "cpu/target"}},
     {"cpu/tiling", {"cpu/target"}},
     {"cpu/packing", {"cpu/target", "cpu/tiling"}},
     {"cpu/algorithms", {"cpu/machine", "cpu/target", "cpu/tiling", "cpu/packing"}}};
 
-TEST(Layers, IncludesGoOneWayAndOnlyTheTargetSeesX86) {
+TEST(Layers, IncludesGoOneWayAndOnlyTheTargetSeesInstructions) {
   const std::string prefix = "#include \"optimized/";
   for (auto [folder, allowed] : kMayInclude) {
     allowed.insert({folder, "lowering", "planning"});

@@ -1,7 +1,7 @@
 include(page/Embed.cmake)
 embed_page(${CMAKE_CURRENT_BINARY_DIR}/page.cpp)
 
-assay_library(reports
+assay_library(reports COLD
   SOURCES ${CMAKE_CURRENT_BINARY_DIR}/page.cpp comparing/accuracy_change.cpp comparing/history.cpp
           comparing/changes.cpp comparing/time_change.cpp
           records/environment.cpp

@@ -1,7 +1,16 @@
-# Language level, warnings and sanitizers, for every target.
+# The processor, language level, warnings and sanitizers, for every target.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  set(ASSAY_PROCESSOR x86_64)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  set(ASSAY_PROCESSOR aarch64)
+else()
+  message(FATAL_ERROR "Assay runs on x86-64 and AArch64, and this is ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)  # There are none, and looking reads every file twice.
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
@@ -15,6 +24,9 @@ add_compile_options(-ffp-contract=off)
 # -Wrestrict inside std::string (GCC bug 105329).
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
+if(ASSAY_PROCESSOR STREQUAL aarch64)
+  add_compile_options(-Wno-psabi)  # Notes on how GCC 9 passed arguments.
+endif()
 if(ASSAY_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()

@@ -45,8 +45,8 @@ write_basic_package_version_file(AssayConfigVersion.cmake COMPATIBILITY SameMajo
 install(FILES ${PROJECT_BINARY_DIR}/AssayConfig.cmake ${PROJECT_BINARY_DIR}/AssayConfigVersion.cmake
         DESTINATION ${package_dir})
 
-# A sanitized plug-in or library loads only into a sanitized program.
-if(BUILD_TESTING AND NOT ASSAY_SANITIZE)
+# This builds a user's projects as a user would: for this processor, and without sanitizers.
+if(BUILD_TESTING AND NOT ASSAY_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   add_test(NAME install COMMAND ${PROJECT_SOURCE_DIR}/ci/install_test/run ${PROJECT_BINARY_DIR})
   set_tests_properties(install PROPERTIES ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER}" TIMEOUT 900)
 endif()

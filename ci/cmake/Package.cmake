@@ -24,6 +24,7 @@ if(DPKG_SHLIBDEPS)
   # The peers are no dependency: without its library, a peer's backend reports itself missing.
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${ASSAY_PEERS_PREFIX}/lib)
   # What find_package(Assay COMPONENTS optimized) looks for, and what emulation loads.
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libfmt-dev, libtbb-dev, nlohmann-json3-dev, libllvm22")
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+      "libfmt-dev, libtbb-dev, nlohmann-json3-dev, libllvm22 | libllvm21 | libllvm20 | libllvm19")
 endif()
 include(CPack)

@@ -1,9 +1,18 @@
 # One target for each folder. A target's include path holds a link to its own folder and nothing
 # else, so an include of a folder that it does not depend on fails to compile.
 
-# assay_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes assay_NAME, alias assay::NAME.
+if(ASSAY_PRECOMPILE_HEADERS AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+  add_library(assay_standard_headers OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
+  target_precompile_headers(assay_standard_headers PRIVATE <algorithm> <array> <chrono> <cmath>
+    <filesystem> <fstream> <functional> <map> <memory> <mutex> <numeric> <optional> <set> <span>
+    <string> <variant> <vector>)
+endif()
+
+# assay_library(NAME [COLD] SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes assay_NAME, alias
+# assay::NAME. COLD is for code with no loop over elements, which is optimised less to build sooner.
 function(assay_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "COLD" "" "SOURCES;PUBLIC;PRIVATE")
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
   set(root ${PROJECT_BINARY_DIR}/include/${name})
   cmake_path(SET link ${root}/${folder})
@@ -17,6 +26,12 @@ function(assay_library name)
   target_include_directories(assay_${name} PUBLIC $<BUILD_INTERFACE:${root}>)
   target_compile_features(assay_${name} PUBLIC cxx_std_20)
   target_link_libraries(assay_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  if(arg_COLD)
+    target_compile_options(assay_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
+  if(TARGET assay_standard_headers)
+    target_precompile_headers(assay_${name} REUSE_FROM assay_standard_headers)
+  endif()
 endfunction()
 
 # assay_test(NAME SOURCES ... LIBRARIES ...) makes the GoogleTest program NAME_test.
@@ -40,6 +55,9 @@ endfunction()
 add_custom_target(assay_with_plugins)
 if(PROJECT_IS_TOP_LEVEL)
   add_dependencies(assay_with_plugins assay)
+  # With this, the program tells a backend that is not built yet from one that cannot be.
+  file(GENERATE OUTPUT plugins/configured.txt
+       CONTENT "$<JOIN:$<TARGET_PROPERTY:assay_with_plugins,ASSAY_PLUGINS>,\n>\n")
 endif()
 
 # assay_plugin(NAME SOURCES ... LIBRARIES ...) makes the backend plugins/NAME.so beside the program.
@@ -50,5 +68,6 @@ function(assay_plugin name)
   set_target_properties(plugin_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins)
   add_dependencies(assay_with_plugins plugin_${name})
+  set_property(TARGET assay_with_plugins APPEND PROPERTY ASSAY_PLUGINS ${name})
   install(TARGETS plugin_${name} DESTINATION ${ASSAY_INSTALL_PLUGINDIR})
 endfunction()

@@ -1,4 +1,4 @@
-assay_library(cli
+assay_library(cli COLD
   SOURCES command.cpp common_options.cpp console.cpp output.cpp regression.cpp
           bench.cpp check.cpp compare.cpp faults.cpp info.cpp list.cpp report.cpp sweep.cpp tune.cpp
           disassemble.cpp export.cpp import.cpp

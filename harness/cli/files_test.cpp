@@ -129,8 +129,8 @@ TEST_F(Released, ATuningDatabaseKeepsItsEntriesAndItsSchedulesBuild) {
   const Json entries = Json::parse(read("tuned.db")).at("entries");
   expect_all_of({entries}, {Json::parse(read("merged.db")).at("entries")});
   for (const Json& entry : entries) {
-    EXPECT_EQ(shell("assay check --require-support --threads 1 --isa avx2 --db tuned.db -p " +
-                    shell_quote(entry.at("problem").get<std::string>()) + " --schedule " +
+    EXPECT_EQ(shell("assay check --require-support --threads 1 --db tuned.db --isa " + kVectorIsa +
+                    " -p " + shell_quote(entry.at("problem").get<std::string>()) + " --schedule " +
                     shell_quote(entry.at("schedule").get<std::string>())),
               0)
         << read("out");

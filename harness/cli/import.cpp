@@ -10,6 +10,7 @@
 #include "harness/cli/command.h"
 #include "harness/importing/import_limits.h"
 #include "harness/importing/suite_writer.h"
+#include "harness/running/runner.h"
 #include "harness/suites/suite_limits.h"
 #include "problems/ops/scalars.h"
 
@@ -58,8 +59,12 @@ void check_usage(const ImportOptions& options) {
 int run_import(const ImportOptions& options) {
   check_usage(options);
   importing::Collection collection;
-  const auto empty =
-      importing::import_files(options.inputs, options.format, options.model, collection);
+  std::vector<std::string> empty;
+  try {
+    empty = importing::import_files(options.inputs, options.format, options.model, collection);
+  } catch (const importing::MissingReader& error) {
+    throw Unavailable(error.what());
+  }
 
   for (const std::string& input : collection.files) refuse_to_replace(input, options);
 

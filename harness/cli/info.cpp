@@ -2,10 +2,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "harness/cli/common_options.h"
+#include "harness/importing/formats.h"
 #include "harness/running/machine.h"
 #include "harness/running/plugin_files.h"
+#include "reports/page/page.h"
 #include "reports/summaries/table.h"
 
 namespace assay {
@@ -13,7 +16,8 @@ namespace {
 
 struct Survey {
   std::string version, isas, obstacle, device;
-  bool broken = false;  // At some ISA it failed to start, which is more than declining.
+  std::string declined;  // A line for each ISA that `cpu` lacks, with the reason.
+  bool broken = false;   // At some ISA it failed to start, which is more than declining.
 };
 
 void append(std::string& list, const std::string& item) {
@@ -39,6 +43,7 @@ Survey survey(const std::string& backend, const RunSettings& settings) {
       if (!info.isas.empty()) break;
     } catch (const IsaUnavailable& error) {
       if (found.obstacle.empty()) found.obstacle = error.what();
+      if (backend == "cpu") found.declined += printable(error.what()) + '\n';
     } catch (const Unavailable& error) {
       found.obstacle = error.what();
       found.broken = true;
@@ -68,6 +73,25 @@ void print_machine() {
   if (!absent.empty()) fmt::print("Not native:   {}\n", absent);
 }
 
+// Adds a row for each backend that is absent, and returns a line for each cure.
+std::string what_is_off(const std::string& folder, Table& table) {
+  std::map<std::string, std::string> names_by_cure;
+  for (const AbsentPlugin& absent : absent_plugins(folder)) {
+    table.rows.push_back({printable(absent.name), "not built"});
+    append(names_by_cure[absent.cure], absent.name);
+  }
+  std::string lines;
+  for (const auto& [cure, names] : names_by_cure)
+    lines += printable(fmt::format("To get {}: {}.", names, cure)) + '\n';
+  if (!importing::reads_onnx()) lines += fmt::format("{}.\n", importing::kWithoutOnnx);
+  if (!page_has_charts()) {
+    lines +=
+        "HTML reports have no charts: install Chart.js 3 (Debian: libjs-chart.js), then configure "
+        "and build again.\n";
+  }
+  return lines;
+}
+
 int run_info(const RunOptions& options) {
   fmt::print("Assay {}, commit {}\n", program_version(), program_commit());
   print_machine();
@@ -76,7 +100,7 @@ int run_info(const RunOptions& options) {
   const std::vector<std::string> backends =
       asked ? options.backends : plugin_names(options.settings.plugin_folder);
   Table table{.columns = {{"backend"}, {"ISAs"}, {"version"}}};
-  std::string obstacles, devices;
+  std::string obstacles, declined, devices;
   for (const std::string& backend : backends) {
     const Survey found = survey(backend, options.settings);
     if (devices.find(found.device) == std::string::npos) append(devices, found.device);
@@ -84,17 +108,13 @@ int run_info(const RunOptions& options) {
     table.rows.push_back(
         {printable(backend), works ? found.isas : "not available", printable(found.version)});
     if (!works || found.broken) obstacles += printable(found.obstacle) + '\n';
+    declined += found.declined;
   }
-  std::string missing;
-  for (const std::string& peer : optional_peers()) {
-    if (asked || std::count(backends.begin(), backends.end(), peer) > 0) continue;
-    table.rows.push_back({peer, "not built"});
-    append(missing, peer);
-  }
-  if (!missing.empty()) obstacles += fmt::format("To get {}: {}.\n", missing, kPeerAdvice);
+  if (!asked) obstacles += what_is_off(options.settings.plugin_folder, table);
   fmt::print("Devices:      {}\n", devices.empty() ? "the CPU only" : printable(devices));
   fmt::print("Plug-ins:     {}\n\n", printable(options.settings.plugin_folder));
-  fmt::print("{}{}{}", to_string(table), obstacles.empty() ? "" : "\n", obstacles);
+  const std::string notes = declined + obstacles;
+  fmt::print("{}{}{}", to_string(table), notes.empty() ? "" : "\n", notes);
   return asked && !obstacles.empty() ? kExitNothingChecked : kExitPassed;
 }
 

@@ -67,7 +67,7 @@ TEST_F(Program, BadUsageExitsWithTwoAndOverwritesNothing) {
       {"chekc", "'check'"},
       {"check --thread 2" + fine, "'--threads'"},
       {"check --threads 0" + fine, "--threads"},
-      {"check --isa avx3" + fine, "avx2"},
+      {"check --isa avx3" + fine, kVectorIsa},
       {"check --shard 3/2" + fine, "--shard"},
       {"check --case 2" + fine, "--case"},
       {"check --timeout nan" + fine, "--timeout"},
@@ -103,7 +103,8 @@ TEST_F(Program, WhatIsNotAvailableExitsWithThree) {
       {check + "text.so", "cannot load"},
       {check + "empty.so", "assay_backend"},
       {"TEST_PLUGIN_NEWER=1 " + check + "mine.so", "version 99"},
-      {check + "mine.so --isa avx2", "it is plain C++"},
+      {check + "mine.so --isa " + kVectorIsa, "it is plain C++"},
+      {check + "cpu --isa " + kForeignIsa, "another kind of processor"},
       {check + "mine.so --against nonesuch", "nonesuch"},
       {"TEST_PLUGIN_EMULATED=1 assay bench --backend mine.so" + problems({2}), "never timed"}};
   for (const auto& wish : wishes) {
@@ -113,13 +114,37 @@ TEST_F(Program, WhatIsNotAvailableExitsWithThree) {
   EXPECT_EQ(run("check" + problems({kDeclines})), 3);
   EXPECT_EQ(run("check --filter nothing" + problems({2})), 3);
   EXPECT_EQ(run("check --isa all" + problems({2})), 0);
-  EXPECT_TRUE(has(read("out"), "not available: avx2"));
+  EXPECT_TRUE(has(read("out"), "not available: " + kVectorIsa));
 }
+
+TEST_F(Program, WhatIsNotBuiltIsNamedWithItsCure) {
+  fs::create_directory(folder_ / "plugins");
+  for (const char* file : {"assay", "plugins/assay-worker"})
+    fs::copy_file(fs::path(ASSAY_BINARY_DIR) / file, folder_ / file);
+  write("plugins/configured.txt", "reference\nfile\n");
+  write("kernels.py", "");
+  ASSERT_EQ(shell("./assay info"), 0);
+  EXPECT_TRUE(has(read("out"), "To get reference, file: run `cmake --build "));
+  EXPECT_TRUE(has(read("out"), "To get gpu-sim: install Boost.Context"));
+  for (const std::string backend : {"reference", "kernels.py"}) {
+    EXPECT_EQ(shell("./assay check --backend " + backend + problems({2})), 3);
+    EXPECT_TRUE(has(read("err"), "--target assay_with_plugins"));
+  }
+}
+
+#ifdef __x86_64__
+
+class Emulation : public Program {
+  void SetUp() override {
+    Program::SetUp();
+    if (shell("assay info --backend cpu") != 0) GTEST_SKIP() << read("out");
+  }
+};
 
 // --emulate makes these the same on every machine.
 const std::string kEmulated = problems({2}) + " --emulate --isa avx512_core";
 
-TEST_F(Program, EmulatedRecordsSaySoAndTheirReplaysStayEmulated) {
+TEST_F(Emulation, EmulatedRecordsSaySoAndTheirReplaysStayEmulated) {
   ASSERT_EQ(shell("assay check --out results --isa portable,avx2" + kEmulated), 0);
   EXPECT_EQ(column("isa"), (Texts{"portable", "avx2", "avx512_core"}));
   EXPECT_EQ(column("execution"), (Texts{"native", "emulated", "emulated"}));
@@ -128,16 +153,17 @@ TEST_F(Program, EmulatedRecordsSaySoAndTheirReplaysStayEmulated) {
   EXPECT_TRUE(has(column("replay")[0], " --emulate"));
 }
 
-TEST_F(Program, AllIsasMeansAllOrAnError) {
+TEST_F(Emulation, AllIsasMeansAllOrAnError) {
   ASSERT_EQ(shell("assay check --out results --isa all" + problems({2})), 0);
-  EXPECT_GE(column("status").size(), 10);
+  const bool has_old_llvm = read("out").find("not available: avx2_vnni_2") != std::string::npos;
+  EXPECT_GE(column("status").size(), has_old_llvm ? 8 : 10);
 
   EXPECT_EQ(shell("ASSAY_LLVM=./absent.so assay check --emulate --isa all" + problems({2})), 3);
   EXPECT_TRUE(has(read("err"), "libllvm22"));
   EXPECT_EQ(shell("ASSAY_LLVM=./absent.so assay check" + problems({2})), 0);
 }
 
-TEST_F(Program, DisassemblesForAnyIsa) {
+TEST_F(Emulation, DisassemblesForAnyIsa) {
   const std::string command = "assay disassemble -p '{op: gemm, m: 32, n: 32, k: 64}' ";
   ASSERT_EQ(shell(command + "--isa avx512_core"), 0);
   EXPECT_TRUE(has(read("out"), "vfmadd231ps zmm"));
@@ -148,6 +174,8 @@ TEST_F(Program, DisassemblesForAnyIsa) {
   EXPECT_EQ(shell(command + "--backend ./mine.so"), 3);
   EXPECT_TRUE(has(read("err"), "no `disassemble` function"));
 }
+
+#endif
 
 TEST_F(Program, AProblemOverTheMemoryLimitIsNeverGreen) {
   const std::string huge = " -p '{op: gemm, m: 3000000, n: 3000000, k: 3000000}'";

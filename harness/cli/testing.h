@@ -19,6 +19,12 @@ namespace fs = std::filesystem;
 using Json = nlohmann::json;
 using Texts = std::vector<std::string>;
 
+#ifdef __x86_64__
+inline const std::string kVectorIsa = "avx2", kForeignIsa = "neon";
+#else
+inline const std::string kVectorIsa = "neon", kForeignIsa = "avx2";
+#endif
+
 // The row counts at which test_plugin.cpp misbehaves.
 enum Rows {
   kCrashes = 13,

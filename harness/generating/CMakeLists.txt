@@ -1,4 +1,4 @@
-assay_library(generating
+assay_library(generating COLD
   SOURCES drawing.cpp drawing_arithmetic.cpp drawing_convolution.cpp drawing_extensions.cpp
           drawing_matrices.cpp
           acceptance.cpp blend.cpp generators.cpp scale.cpp shrinking.cpp siblings.cpp

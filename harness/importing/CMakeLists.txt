@@ -1,19 +1,32 @@
-# Newer releases of libonnx put their target in a namespace. It carries flags that the headers need.
-set(onnx $<IF:$<TARGET_EXISTS:ONNX::onnx>,ONNX::onnx,onnx>)
-
-assay_library(importing
+assay_library(importing COLD
   SOURCES collection.cpp cutlass.cpp draft.cpp import.cpp matrix_product.cpp onednn/attributes.cpp
           onednn/benchdnn.cpp onednn/benchdnn_export.cpp onednn/benchdnn_options.cpp
           onednn/descriptor.cpp onednn/memory.cpp onednn/primitive.cpp onednn/verbose.cpp
-          onnx/fusing.cpp onnx/graph.cpp onnx/matmul_nbits.cpp onnx/onnx.cpp onnx/operands.cpp
-          onnx/operators.cpp onnx/shapes.cpp rocm/ck.cpp rocm/ck_gemm.cpp rocm/miopen.cpp
-          rocm/miopen_export.cpp rocm/rocblas.cpp rocm/rocblas_yaml.cpp side_tensors.cpp
-          suite_writer.cpp text/command_line.cpp text/lines.cpp text/log.cpp
+          rocm/ck.cpp rocm/ck_gemm.cpp rocm/miopen.cpp rocm/miopen_export.cpp rocm/rocblas.cpp
+          rocm/rocblas_yaml.cpp side_tensors.cpp suite_writer.cpp text/command_line.cpp
+          text/lines.cpp text/log.cpp
   PUBLIC assay::suites
-  PRIVATE fmt::fmt ${onnx})
+  PRIVATE fmt::fmt)
 
-# Each distinct line is read once, so more optimisation would cost more time than it saves.
-target_compile_options(assay_importing PRIVATE $<$<CONFIG:Release>:-O1>)
+assay_test(importing SOURCES formats_test.cpp import_test.cpp LIBRARIES assay::importing)
 
-assay_test(importing SOURCES formats_test.cpp import_test.cpp onnx/onnx_test.cpp
-           LIBRARIES assay::importing ${onnx})
+# ONNX's package expects Protobuf to have been found.
+find_package(Protobuf QUIET)
+if(Protobuf_FOUND)
+  find_package(ONNX QUIET)
+endif()
+if(NOT ONNX_FOUND)
+  message(STATUS "Importing ONNX models: not built, libonnx or Protobuf was not found")
+  target_sources(assay_importing PRIVATE onnx/absent.cpp)
+  return()
+endif()
+
+# Newer releases of libonnx put their target in a namespace. It carries flags that the headers need.
+set(onnx $<IF:$<TARGET_EXISTS:ONNX::onnx>,ONNX::onnx,onnx>)
+target_sources(assay_importing PRIVATE onnx/fusing.cpp onnx/graph.cpp onnx/matmul_nbits.cpp
+               onnx/onnx.cpp onnx/operands.cpp onnx/operators.cpp onnx/shapes.cpp)
+target_link_libraries(assay_importing PRIVATE ${onnx})
+if(BUILD_TESTING)
+  target_sources(importing_test PRIVATE onnx/onnx_test.cpp)
+  target_link_libraries(importing_test PRIVATE ${onnx})
+endif()

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -35,8 +36,17 @@ struct ModelOptions {
   bool fuse = false;  // Element-wise nodes after an operator become its bias and post-ops.
 };
 
+struct MissingReader : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+bool reads_onnx();
+inline constexpr const char* kWithoutOnnx =
+    "ONNX models cannot be imported: install libonnx and Protobuf (Debian: libonnx-dev and "
+    "libprotobuf-dev), then configure and build again";
+
 // A model, a backend test's folder, or a folder of either. Returns the names of the symbolic sizes
-// that it met.
+// that it met. Throws MissingReader in a build without libonnx.
 std::vector<std::string> read_onnx(const std::string& path, const ModelOptions& options,
                                    Collection& collection);
 

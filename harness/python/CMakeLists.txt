@@ -33,8 +33,8 @@ file(RELATIVE_PATH target ${CMAKE_INSTALL_PREFIX}/lib/python3/dist-packages
 file(CREATE_LINK ${target} ${CMAKE_CURRENT_BINARY_DIR}/assay SYMBOLIC)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/assay DESTINATION lib/python3/dist-packages)
 
-# An interpreter cannot load a sanitized library.
-if(NOT BUILD_TESTING OR ASSAY_SANITIZE)
+# An interpreter cannot load a sanitized library, nor one for another processor.
+if(NOT BUILD_TESTING OR ASSAY_SANITIZE OR CMAKE_CROSSCOMPILING)
   return()
 endif()
 

@@ -20,6 +20,12 @@ const std::vector<std::string>& cpu_isas() {
   return names;
 }
 
+std::vector<std::string> foreign_cpu_isas() {
+  std::vector<std::string> names;
+  for (const optimized::Isa isa : optimized::foreign_isas()) names.emplace_back(name(isa));
+  return names;
+}
+
 std::vector<std::string> native_isas() {
   std::vector<std::string> native;
   for (const optimized::Isa isa : optimized::known_isas()) {

@@ -52,16 +52,14 @@ std::string find_interpreter(const std::vector<std::string>& environment) {
                   is_path ? "" : " on PATH", kPythonVariable));
 }
 
+std::string how_to_build(const std::string& folder) {
+  return fmt::format("run `cmake --build {} --target assay_with_plugins`",
+                     fs::path(folder).parent_path().string());
+}
+
 std::string why_missing(const std::string& backend, const std::string& folder) {
-  if (std::count(optional_peers().begin(), optional_peers().end(), backend) > 0) {
-    return fmt::format("its library was not found when Assay was built; {}", kPeerAdvice);
-  }
-  if (backend == "gpu" || backend == "gpu-sim" || backend == "gpu-blas") {
-    const char* needed = backend == "gpu-sim" ? "Boost.Context"
-                         : backend == "gpu"   ? "a HIP or CUDA toolchain"
-                                              : "cuBLAS or hipBLAS";
-    return fmt::format("it needs {}, and none was found when Assay was built; see docs/gpu.md",
-                       needed);
+  for (const AbsentPlugin& absent : absent_plugins(folder)) {
+    if (absent.name == backend) return "it was not built; " + absent.cure;
   }
   const std::vector<std::string> names = plugin_names(folder);
   if (names.empty()) return fmt::format("there are no plug-ins in {}", folder);
@@ -122,6 +120,27 @@ const std::vector<std::string>& optional_peers() {
   return names;
 }
 
+std::vector<AbsentPlugin> absent_plugins(const std::string& folder) {
+  std::vector<std::string> seen = plugin_names(folder);
+  std::vector<AbsentPlugin> absent;
+  const auto consider = [&](const std::string& name, const std::string& cure) {
+    if (std::count(seen.begin(), seen.end(), name) > 0) return;
+    seen.push_back(name);
+    absent.push_back({name, cure});
+  };
+  std::ifstream configured(fs::path(folder) / "configured.txt");  // Only a build tree has it.
+  for (std::string name; configured >> name;) consider(name, how_to_build(folder));
+  for (const auto& [name, needs] :
+       {std::pair("gpu", "CUDA, or HIP with ci/setup --gpu"),
+        {"gpu-sim", "Boost.Context (Debian: libboost-context-dev)"},
+        {"gpu-blas", "cuBLAS or hipBLAS, with its toolchain"},
+        {"xnnpack", "Debian 12's libxnnpack-dev and libpthreadpool-dev"}}) {
+    consider(name, fmt::format("install {}, then configure and build again", needs));
+  }
+  for (const std::string& peer : optional_peers()) consider(peer, kPeerAdvice);
+  return absent;
+}
+
 std::vector<char*> to_c_list(const std::vector<std::string>& texts) {
   std::vector<char*> list;
   for (const std::string& text : texts) list.push_back(const_cast<char*>(text.c_str()));
@@ -159,6 +178,9 @@ std::vector<std::string> worker_environment(const std::string& plugin,
 std::vector<std::string> worker_command(const std::string& plugin, const std::string& folder,
                                         const std::vector<std::string>& environment) {
   if (!is_python_file(plugin)) return {folder + "/assay-worker"};
+  std::error_code ignored;
+  if (!fs::exists(folder + "/python/libassay.so", ignored))
+    throw Unavailable("the host of Python kernels is not built yet; " + how_to_build(folder));
   return {find_interpreter(environment), folder + "/python/assay_worker.py"};
 }
 

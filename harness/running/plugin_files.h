@@ -31,6 +31,12 @@ const std::vector<std::string>& optional_peers();
 inline constexpr const char* kPeerAdvice =
     "run ci/setup with micromamba, mamba or conda on PATH, then configure and build again";
 
+// A shipped backend that is not in the folder, and what would bring it.
+struct AbsentPlugin {
+  std::string name, cure;
+};
+std::vector<AbsentPlugin> absent_plugins(const std::string& folder);
+
 // For a new process. It points into the texts, and ends with null.
 std::vector<char*> to_c_list(const std::vector<std::string>& texts);
 

@@ -5,7 +5,7 @@ set(write_commit ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}
 execute_process(COMMAND ${write_commit})
 add_custom_target(assay_commit COMMAND ${write_commit} BYPRODUCTS commit.h VERBATIM)
 
-assay_library(session
+assay_library(session COLD
   SOURCES bench.cpp check.cpp fingerprint.cpp installation.cpp lineup.cpp options.cpp recorder.cpp
           rule_names.cpp share.cpp sweep.cpp tune.cpp
   PUBLIC assay::running assay::sweeping assay::tuning

@@ -151,7 +151,7 @@ class LineupBuilder {
 void validate_isa(const std::string& isa, const Location& location) {
   Names known = cpu_isas();
   known.insert(known.end(), {"gfx90a", "gfx942", "sm_90", "gpu_generic"});
-  if (contains(known, isa) || is_gpu_isa(isa)) return;
+  if (contains(known, isa) || contains(foreign_cpu_isas(), isa) || is_gpu_isa(isa)) return;
   throw InputError(location, fmt::format("unknown ISA '{}'; choose from {}{}", isa, join(known),
                                          suggestion(isa, {known.begin(), known.end()})));
 }
@@ -159,6 +159,10 @@ void validate_isa(const std::string& isa, const Location& location) {
 Lineup choose_targets(const RunOptions& options) {
   for (const std::string& isa : options.isas) {
     if (isa != "all") validate_isa(isa, {"--isa"});
+    if (contains(foreign_cpu_isas(), isa)) {
+      throw Unavailable(fmt::format("ISA {} is for another kind of processor; this one has {}", isa,
+                                    join(native_isas())));
+    }
   }
   if (!options.settings.database.empty()) TuningDatabase::load(options.settings.database);
 

@@ -1,10 +1,10 @@
-assay_library(sweeping
+assay_library(sweeping COLD
   SOURCES coverage.cpp failures.cpp fault_hunt.cpp follower.cpp
           regressions.cpp shards.cpp shrink.cpp trial.cpp
   PUBLIC assay::generating assay::running
   PRIVATE assay::faulty fmt::fmt)
 
-if(BUILD_TESTING AND TARGET plugin_faulty)
+if(BUILD_TESTING)
   assay_test(sweeping SOURCES shards_test.cpp sweeping_test.cpp LIBRARIES assay::sweeping fmt::fmt)
   add_dependencies(sweeping_test assay plugin_faulty)
   add_test(NAME faults COMMAND assay faults --only-assay --seed 1 --timeout 3)

@@ -13,11 +13,6 @@
 #include "optimized/cpu/machine/isa.h"
 
 namespace assay {
-namespace {
-
-constexpr std::size_t kLineBytes = 64;
-
-}  // namespace
 
 Index bytes_beyond_caches(int threads) {
   constexpr Index kLeast = Index{128} << 20, kForEachThread = Index{16} << 20;
@@ -57,6 +52,7 @@ void flush_private_memory() {
 #if defined(__x86_64__)
 
 void flush_from_caches(const std::vector<std::span<const std::byte>>& memory) {
+  constexpr std::size_t kLineBytes = 64;
   // Plain clflush waits for each line in turn on some processors.
   static const bool has_unordered_flush = cpu_has(optimized::Feature::clflushopt);
   const auto flush = [](const std::byte& byte) {
@@ -75,10 +71,19 @@ void flush_from_caches(const std::vector<std::span<const std::byte>>& memory) {
 
 #else
 
-// Without a flush instruction, other data crowds it out.
-void flush_from_caches(const std::vector<std::span<const std::byte>>& /*memory*/) {
-  static std::vector<unsigned char> crowd(bytes_beyond_caches(1));
-  for (std::size_t at = 0; at < crowd.size(); at += kLineBytes) ++crowd[at];
+// Linux lets a process read the size of the smallest line, and clean and invalidate by address.
+void flush_from_caches(const std::vector<std::span<const std::byte>>& memory) {
+  std::size_t cache_type = 0;
+  asm("mrs %0, ctr_el0" : "=r"(cache_type));
+  const std::size_t line_bytes = std::size_t{4} << (cache_type >> 16 & 0xf);
+  const auto flush = [](const std::byte& byte) {
+    asm volatile("dc civac, %0" : : "r"(&byte) : "memory");
+  };
+  for (const auto range : memory) {
+    for (std::size_t at = 0; at < range.size(); at += line_bytes) flush(range[at]);
+    if (!range.empty()) flush(range.back());
+  }
+  asm volatile("dsb sy" : : : "memory");
 }
 
 #endif

@@ -13,11 +13,15 @@
 namespace assay {
 namespace {
 
-// Enough to cover a latency of five on two pipes, and few enough for sixteen registers.
-constexpr int kChains = 12;
+// Each loop returns the number of operations that it made. Assembly keeps the figure the same
+// whatever the compiler and its options.
 constexpr int kSteps = 20000;
 
-// Each returns the number of operations that it made.
+#if defined(__x86_64__)
+
+// Enough to cover a latency of five on two pipes, and few enough for sixteen registers.
+constexpr int kChains = 12;
+
 double plain_multiply_adds() {
   using Vector = float __attribute__((vector_size(16)));
   volatile float zero = 0;
@@ -32,9 +36,6 @@ double plain_multiply_adds() {
   return 2.0 * 4 * kChains * kSteps;
 }
 
-#if defined(__x86_64__)
-
-// Assembly keeps the figure the same whatever the compiler and its options.
 #define ASSAY_MULTIPLY_ADD_LOOP(vector)                                                       \
   int steps = kSteps;                                                                         \
   asm volatile(                                                                               \
@@ -61,6 +62,37 @@ double multiply_adds_512() {
   ASSAY_MULTIPLY_ADD_LOOP("zmm");
   return 2.0 * 16 * kChains * kSteps;
 }
+
+auto* multiply_adds_for(std::string_view isa) {
+  if (__builtin_cpu_supports("avx512f") && (isa.starts_with("avx512") || isa.starts_with("avx10")))
+    return multiply_adds_512;
+  const bool fuses = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  return fuses ? multiply_adds_256 : plain_multiply_adds;
+}
+
+#else
+
+// 24 chains cover a latency of four on six pipes.
+double multiply_adds_128() {
+  int steps = kSteps;
+  asm volatile(
+      ".irp chain,0,1,2,3,4,5,6,7,8,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+      "movi v\\chain\\().4s, #0\n"
+      ".endr\n"
+      "1:\n"
+      ".irp chain,0,1,2,3,4,5,6,7,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+      "fmla v\\chain\\().4s, v8.4s, v8.4s\n"
+      ".endr\n"
+      "subs %w0, %w0, #1\n"
+      "b.ne 1b"
+      : "+r"(steps)
+      :
+      : "cc", "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7", "v8", "v16", "v17", "v18", "v19",
+        "v20", "v21", "v22", "v23", "v24", "v25", "v26", "v27", "v28", "v29", "v30", "v31");
+  return 2.0 * 4 * 24 * kSteps;
+}
+
+auto* multiply_adds_for(std::string_view /*isa*/) { return multiply_adds_128; }
 
 #endif
 
@@ -104,15 +136,8 @@ double best_rate(int threads, int trials, double trial_s,
 
 }  // namespace
 
-double measure_arithmetic_peak([[maybe_unused]] std::string_view isa, int threads, int trials) {
-  double (*piece)() = plain_multiply_adds;
-#if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) piece = multiply_adds_256;
-  if (__builtin_cpu_supports("avx512f") &&
-      (isa.starts_with("avx512") || isa.starts_with("avx10"))) {
-    piece = multiply_adds_512;
-  }
-#endif
+double measure_arithmetic_peak(std::string_view isa, int threads, int trials) {
+  const auto piece = multiply_adds_for(isa);
   return best_rate(threads, trials, 0.004, [piece](int) { return piece(); });
 }
 

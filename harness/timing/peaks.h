@@ -7,8 +7,8 @@
 namespace assay {
 
 // f32 operations a second, from independent multiply-adds in registers, on the widest vectors that
-// a native ISA allows. `portable` is held to the same figure as `avx2`. The best of some trials
-// of 4 ms each.
+// a native ISA allows. `portable` is held to the same figure as `avx2` or `neon`. The best of some
+// trials of 4 ms each.
 double measure_arithmetic_peak(std::string_view isa, int threads, int trials);
 
 // Bytes a second, reading a buffer that is too large for the caches.

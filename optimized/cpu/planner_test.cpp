@@ -15,7 +15,8 @@
 namespace assay::optimized {
 namespace {
 
-constexpr Machine kTwoCores{.isa = Isa::avx2, .threads = 2};
+const Isa kIsa = all_isas()[1];  // `avx2` or `neon`.
+const Machine kTwoCores{.isa = kIsa, .threads = 2};
 
 // The layers of ResNet-50's four stages, and its stem.
 std::vector<std::string> resnet_layers(const std::string& more) {
@@ -46,7 +47,7 @@ struct Runner {
 
 class Planner : public testing::Test {
   void SetUp() override {
-    if (!runs_natively(Isa::avx2)) GTEST_SKIP() << "needs AVX2";
+    if (!runs_natively(kIsa)) GTEST_SKIP() << "needs AVX2";
   }
 };
 
@@ -77,13 +78,11 @@ TEST_F(Planner, SharesOneImageEvenlyAmongSixtyFourThreads) {
   constexpr int kThreads = 64;
   for (const std::string& line : resnet_layers("batch: 1")) {
     const Problem problem = problem_from(line);
-    const Schedule schedule =
-        candidate_schedules(problem, {.isa = Isa::avx2, .threads = kThreads})[0];
+    const Schedule schedule = candidate_schedules(problem, {.isa = kIsa, .threads = kThreads})[0];
     const Pattern pattern = schedule.algorithm == "dot" ? Pattern::along_depth : Pattern::shared;
     const Blocking blocking = blocking_of(schedule);
     const Stage stage = lower(problem)[0];
-    const Nest nest =
-        *arrange(stage, stage.contractions[0], blocking.arrangement(Isa::avx2, pattern));
+    const Nest nest = *arrange(stage, stage.contractions[0], blocking.arrangement(kIsa, pattern));
     const double even_share = work(problem).multiply_adds / kThreads;
     EXPECT_LE(busiest_thread(nest, make_tiling(nest, blocking), kThreads), 1.2 * even_share)
         << line << " " << to_string(schedule);
@@ -178,7 +177,7 @@ TEST_F(Planner, UsesATunedScheduleAndFallsBackFromAStaleOne) {
     TuningDatabase database;
     database.merge(TuningEntry{.problem = to_string(problem),
                                .machine = machine_key(),
-                               .isa = "avx2",
+                               .isa = std::string(name(kIsa)),
                                .threads = 2,
                                .schedule = schedule});
     return make_tuned_plan(problem, kTwoCores, database);

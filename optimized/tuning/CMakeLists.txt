@@ -1,4 +1,4 @@
-assay_library(tuning
+assay_library(tuning COLD
   SOURCES database.cpp
   PUBLIC assay::problems
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json)

@@ -160,6 +160,10 @@ std::string machine_key() {
     if (colon == std::string::npos || colon == 0) continue;
     facts[line.substr(0, line.find_last_not_of(" \t", colon - 1) + 1)] = line.substr(colon + 2);
   }
+  if (facts.contains("CPU part")) {  // Arm's processors have numbers only.
+    return fmt::format("AArch64 (implementer {}, part {})", facts["CPU implementer"],
+                       facts["CPU part"]);
+  }
   if (!facts.contains("model name")) return "unknown processor";
   // A hypervisor may give several generations one name.
   return fmt::format("{} (family {}, model {})", facts["model name"], facts["cpu family"],

@@ -12,7 +12,9 @@ function(embed_page output)
   endfunction()
 
   set(license "This copy of Assay was built without Chart.js, so the page has no charts.")
+  set(has_charts false)
   if(ASSAY_CHART_JS)
+    set(has_charts true)
     read_part(library ${ASSAY_CHART_JS})
     set(license "Chart.js is released under the MIT License; its notice opens its script below.")
     if(ASSAY_CHART_JS_LICENSE)
@@ -20,7 +22,7 @@ function(embed_page output)
       string(REPLACE "<" "&lt;" license "${license}")
     endif()
   else()
-    message(WARNING "HTML reports will have no charts: install libjs-chart.js, or set ASSAY_CHART_JS")
+    message(STATUS "HTML reports will have no charts: install libjs-chart.js, or set ASSAY_CHART_JS")
   endif()
   read_part(style ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/page.css)
   read_part(charts ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/charts.js)
@@ -30,5 +32,6 @@ function(embed_page output)
   file(CONFIGURE OUTPUT ${output} @ONLY CONTENT [[
 #include "reports/page/page.h"
 std::string_view assay::page_template() { return R"assay_page(@page@)assay_page"; }
+bool assay::page_has_charts() { return @has_charts@; }
 ]])
 endfunction()

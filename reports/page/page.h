@@ -8,4 +8,6 @@ namespace assay {
 // It has the slots {{title}}, {{opening}} and {{data}}, in that order.
 std::string_view page_template();
 
+bool page_has_charts();
+
 }  // namespace assay

@@ -1,12 +1,16 @@
-// The generated conversions against the definitions in problems/, over every code.
+// The kernels' conversions against the definitions in problems/, over every code.
 #include <gtest/gtest.h>
 
 #include <cmath>
 #include <limits>
 #include <vector>
 
-#include "harness/emulation/x86/interpreter.h"
 #include "optimized/cpu/target/target.h"
+#include "testing.h"
+
+#ifdef __x86_64__
+#include "harness/emulation/x86/interpreter.h"
+#endif
 
 namespace assay::optimized {
 namespace {
@@ -18,8 +22,11 @@ struct Converted {
 
 Converted convert(Isa isa, DataType from, DataType to, const std::vector<std::byte>& source) {
   const Index count = std::ssize(source) / size_of(from);
-  x86::Interpreter interpreter;
-  KernelLibrary library({.isa = isa, .host = runs_natively(isa) ? nullptr : &interpreter});
+  std::unique_ptr<CodeHost> interpreter;
+#ifdef __x86_64__
+  if (!runs_natively(isa)) interpreter = std::make_unique<x86::Interpreter>();
+#endif
+  KernelLibrary library({.isa = isa, .host = interpreter.get()});
   const CopyKernel kernel = library.kernel(CopySpec{.from = from,
                                                     .to = to,
                                                     .to_bytes = size_of(to),
@@ -41,7 +48,7 @@ class Conversions : public testing::TestWithParam<DataType> {
  protected:
   // Each of these converts some type in a way of its own.
   static std::vector<Isa> isas() {
-    return {Isa::avx2, Isa::avx2_vnni_2, Isa::avx512_core, all_isas().back()};
+    return runnable({Isa::avx2, Isa::avx2_vnni_2, Isa::avx512_core, vector_isas().back()});
   }
   static std::uint32_t codes() { return size_of(GetParam()) == 1 ? 1 << 8 : 1 << 16; }
 };

@@ -9,11 +9,14 @@
 
 #include "assay/plugin.hpp"
 #include "harness/abi/bridge.h"
-#include "harness/emulation/x86/disassembler.h"
-#include "harness/emulation/x86/interpreter.h"
 #include "optimized/cpu/machine/parallel.h"
 #include "optimized/cpu/planner.h"
 #include "optimized/tuning/database.h"
+
+#ifdef __x86_64__
+#include "harness/emulation/x86/disassembler.h"
+#include "harness/emulation/x86/interpreter.h"
+#endif
 
 namespace assay {
 namespace {
@@ -22,7 +25,7 @@ namespace {
 struct Process {
   optimized::Isa isa = optimized::Isa::portable;
   TuningDatabase database;
-  std::unique_ptr<x86::Interpreter> interpreter;  // Null where kernels run natively.
+  std::unique_ptr<optimized::CodeHost> interpreter;  // Null where kernels run natively.
 };
 
 Process& process() {
@@ -58,6 +61,19 @@ optimized::TunedPlan plan_for(const Problem& problem, const optimized::Machine& 
   }
 }
 
+#ifdef __x86_64__
+
+// Without LLVM this fails, and does not decline: `--isa all` would pass over every emulated ISA.
+void require_decoder(optimized::Isa isa) {
+  const std::string obstacle = x86::why_not_decoded(isa);
+  plugin::require(obstacle.empty(), obstacle);
+}
+
+std::unique_ptr<optimized::CodeHost> interpreter_for(optimized::Isa isa) {
+  require_decoder(isa);
+  return std::make_unique<x86::Interpreter>();
+}
+
 // For a plan that is never run.
 class Lister : public optimized::CodeHost {
  public:
@@ -73,6 +89,14 @@ class Lister : public optimized::CodeHost {
   std::vector<std::string> lines;
 };
 
+#else
+
+std::unique_ptr<optimized::CodeHost> interpreter_for(optimized::Isa /*isa*/) {
+  throw plugin::Declined("only x86 code is interpreted; leave out --emulate");
+}
+
+#endif
+
 class CpuPlan : public plugin::Plan {
  public:
   static plugin::StartInfo start(const plugin::Settings& settings) {
@@ -80,10 +104,9 @@ class CpuPlan : public plugin::Plan {
     plugin::require(isa.has_value(),
                     "the cpu backend has no kernels for " + settings.isa +
                         (settings.isa.starts_with("avx10") ? "; build it with Xbyak 7" : ""));
-    // Without LLVM this fails, and does not decline: `--isa all` would pass over a declined ISA.
     const bool emulated =
         *isa != optimized::Isa::portable && (settings.emulate || !optimized::runs_natively(*isa));
-    process().interpreter = emulated ? std::make_unique<x86::Interpreter>() : nullptr;
+    process().interpreter = emulated ? interpreter_for(*isa) : nullptr;
     process().isa = *isa;
     if (!settings.database.empty()) {
       process().database = TuningDatabase::load(settings.database);
@@ -101,9 +124,10 @@ class CpuPlan : public plugin::Plan {
     return texts;
   }
 
+#ifdef __x86_64__  // Elsewhere nothing is generated.
   static std::vector<std::string> disassemble(plugin::Problem& given,
                                               const plugin::Options& options) {
-    x86::load_disassembler();
+    require_decoder(process().isa);
     Lister lister;
     optimized::Machine machine = machine_for(options);
     machine.host = &lister;
@@ -112,6 +136,7 @@ class CpuPlan : public plugin::Plan {
     lister.lines.insert(lister.lines.begin(), "# " + tuned.plan->info().schedule);
     return lister.lines;
   }
+#endif
 
   CpuPlan(plugin::Problem& given, const plugin::Options& options)
       : arena_(arena_for(options.threads)) {

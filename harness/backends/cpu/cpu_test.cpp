@@ -13,15 +13,17 @@
 #include "optimized/cpu/planner.h"
 #include "problems/ops/signature.h"
 #include "problems/ops/testing.h"
+#include "testing.h"
 
 namespace assay {
 namespace {
 
 using optimized::Isa;
+using optimized::runnable;
 using optimized::Schedule;
+using optimized::vector_isas;
 
-// Emulated, where this CPU lacks them.
-const std::vector<Isa> kGenerated(optimized::all_isas().begin() + 1, optimized::all_isas().end());
+const Isa kBase = optimized::all_isas()[1];  // `avx2` or `neon`.
 
 const AssayBackend& started(Isa isa) {
   const std::string isa_name(name(isa));
@@ -70,12 +72,11 @@ RC_GTEST_PROP(Cpu, ThePortableInterpreterIsRight, ()) {
 }
 
 RC_GTEST_PROP(Cpu, EveryCandidateOfEveryAlgorithmIsRight, ()) {
-  RC_ASSERT(first_failing_candidate(Isa::avx2, *problems_below(2e4), *rc::gen::element(1, 2, 3)) ==
-            "");
+  RC_ASSERT(first_failing_candidate(kBase, *problems_below(2e4), *rc::gen::element(1, 2, 3)) == "");
 }
 
 RC_GTEST_PROP(Cpu, EveryCandidateIsRightOnEveryIsa, ()) {
-  RC_ASSERT(first_failing_candidate(*rc::gen::elementOf(kGenerated), *problems_below(2e3), 2) ==
+  RC_ASSERT(first_failing_candidate(*rc::gen::elementOf(vector_isas()), *problems_below(2e3), 2) ==
             "");
 }
 
@@ -93,9 +94,8 @@ Schedule with_any_blocking(Schedule schedule) {
 // A tuning database may hold any blocking, so each must run.
 RC_GTEST_PROP(Cpu, AnyBlockingIsRight, ()) {
   const Problem problem = *problems_below(5e5);
-  const Schedule schedule =
-      with_any_blocking(*rc::gen::elementOf(candidates(Isa::avx2, problem, 2)));
-  RC_ASSERT(failure(Isa::avx2, problem, {2, to_string(schedule)}) == "");
+  const Schedule schedule = with_any_blocking(*rc::gen::elementOf(candidates(kBase, problem, 2)));
+  RC_ASSERT(failure(kBase, problem, {2, to_string(schedule)}) == "");
 }
 
 std::vector<Schedule> direct_candidates(Isa isa, const Problem& problem, Index recipe) {
@@ -106,14 +106,20 @@ std::vector<Schedule> direct_candidates(Isa isa, const Problem& problem, Index r
   return some;
 }
 
+std::vector<Isa> dot_product_isas() {
+  if (cpu_has(optimized::Feature::neon_dot_products)) return {Isa::neon};
+  return runnable({Isa::avx2_vnni, Isa::avx512_core_vnni, Isa::avx512_core_amx});
+}
+
 // The model seldom picks these for a small problem, so they are forced. A problem that has none of
 // them is discarded, and too many of those fail the test.
 RC_GTEST_PROP(Cpu, DotProductsAndTilesAreRightUnderAnyBlocking, ()) {
+  if (dot_product_isas().empty()) RC_SUCCEED("no ISA here has them");
   const Problem problem = *rc::gen::suchThat(problems_below(1e5), [](const Problem& drawn) {
     return drawn.types.src != DataType::f32 || drawn.compute.has_value();
   });
   int checked = 0;
-  for (const Isa isa : {Isa::avx2_vnni, Isa::avx512_core_bf16, kGenerated.back()}) {
+  for (const Isa isa : runnable({Isa::avx2_vnni, Isa::avx512_core_bf16, vector_isas().back()})) {
     for (const Index recipe : {1, 2}) {
       const std::vector<Schedule> some = direct_candidates(isa, problem, recipe);
       if (some.empty()) continue;
@@ -126,7 +132,8 @@ RC_GTEST_PROP(Cpu, DotProductsAndTilesAreRightUnderAnyBlocking, ()) {
 }
 
 TEST(Cpu, ZeroPointsAreCompensatedAtBordersForEverySignedness) {
-  for (const Isa isa : {Isa::avx2_vnni, Isa::avx512_core_vnni, Isa::avx512_core_amx}) {
+  if (dot_product_isas().empty()) GTEST_SKIP() << "no ISA here has dot products";
+  for (const Isa isa : dot_product_isas()) {
     for (const std::string types : {"u8:s8", "s8:s8", "s8:u8", "u8:u8"}) {
       const Problem problem = problem_from(
           "{op: conv, ic: 70, oc: 35, input: 3x20, kernel: 2x3, pad: 2, zero_points: {src: tensor, "
@@ -143,7 +150,7 @@ TEST(Cpu, ZeroPointsAreCompensatedAtBordersForEverySignedness) {
 }
 
 TEST(Cpu, EveryWinogradCandidateIsRight) {
-  if (!runs_natively(Isa::avx2)) GTEST_SKIP() << "needs AVX2";
+  if (!runs_natively(kBase)) GTEST_SKIP() << "needs AVX2";
   for (const char* rest :
        {"op: conv, batch: 2, ic: 17, oc: 35, input: 9x14, pad: 1, math: fast, bias: true, "
         "post_ops: [{add: full}]",
@@ -157,16 +164,30 @@ TEST(Cpu, EveryWinogradCandidateIsRight) {
         "127}"}) {
     const Problem problem = problem_from(std::string("{kernel: 3, ") + rest + "}");
     std::set<std::string> algorithms;
-    for (const Schedule& schedule : candidates(Isa::avx2, problem, 3))
+    for (const Schedule& schedule : candidates(kBase, problem, 3))
       algorithms.insert(schedule.algorithm);
     EXPECT_TRUE(algorithms.contains("winograd")) << rest;
-    EXPECT_EQ(first_failing_candidate(Isa::avx2, problem, 3, "winograd"), "");
+    EXPECT_EQ(first_failing_candidate(kBase, problem, 3, "winograd"), "");
+    if (runnable({Isa::avx512_core_vnni}).empty()) continue;
     const auto wide = candidates(Isa::avx512_core_vnni, problem, 3);
     const auto first = std::find_if(
         wide.begin(), wide.end(), [](const Schedule& one) { return one.algorithm == "winograd"; });
     ASSERT_NE(first, wide.end());
     EXPECT_EQ(failure(Isa::avx512_core_vnni, problem, {3, to_string(*first)}), "");
   }
+}
+
+TEST(Cpu, NeonTakesDotProductsWhereTheCpuHasThem) {
+  if (kBase != Isa::neon) GTEST_SKIP() << "needs AArch64";
+  const auto instruction = [](const std::string& types) {
+    const Problem problem =
+        problem_from("{op: conv, ic: 512, oc: 384, input: 28x28, kernel: 1, dtype: " + types + "}");
+    return std::string(optimized::make_plan(problem, {.isa = Isa::neon})->info().instruction);
+  };
+  const bool has_them = cpu_has(optimized::Feature::neon_dot_products);
+  EXPECT_EQ(instruction("f32"), "fmla");
+  EXPECT_EQ(instruction("s8:s8:s32"), has_them ? "sdot" : "smlal");
+  EXPECT_EQ(instruction("u8:s8:u8"), has_them ? "udot" : "smlal");
 }
 
 TEST(Cpu, HalvedIntegerMultipliesAreExact) {
@@ -203,8 +224,8 @@ TEST(Cpu, DequantisedInputsAndGatheredOperandsAreRightAcrossBlocks) {
         "{op: deconv, ic: 3, oc: 18, input: 4x7, kernel: 3, stride: 2, pre_ops: {src: [{linear: "
         "[1, 0.5]}]}, post_ops: [{mul: {per: {spatial: 3}}}]}"}) {
     const Problem problem = problem_from(line);
-    EXPECT_EQ(first_failing_candidate(Isa::avx2, problem, 2), "");
-    for (const Isa isa : {Isa::portable, kGenerated.back()})
+    EXPECT_EQ(first_failing_candidate(kBase, problem, 2), "");
+    for (const Isa isa : {Isa::portable, vector_isas().back()})
       EXPECT_EQ(failure(isa, problem, {2}), "");
   }
 }
@@ -218,7 +239,7 @@ TEST(Cpu, QuantisedPanelsAreRightForEveryTypeAndTile) {
         "dtype: f32:s4:f32, k: 48, ldb: 41"}) {
     const Problem problem =
         problem_from(std::string("{op: gemm, m: 7, n: 37, constant_weights: true, ") + keys + "}");
-    for (const Isa isa : {Isa::avx2, Isa::avx512_core}) {
+    for (const Isa isa : runnable({kBase, Isa::avx512_core})) {
       for (const char* tile : {"tile_rows=1 tile_columns=64 depth=999 splits=1",
                                "tile_rows=5 tile_columns=16 depth=32 splits=2"}) {
         const std::string schedule = std::string(
@@ -236,6 +257,7 @@ TEST(Cpu, QuantisedPanelsAreRightForEveryTypeAndTile) {
 }
 
 TEST(Cpu, NibblesAreRightForEveryFormOfQuantisation) {
+  if (kBase == Isa::neon) GTEST_SKIP() << "neon does not have this algorithm";
   for (const char* keys :
        {"m: 1, k: 256, preset: awq", "m: 7, k: 384, preset: awq, trans_a: true",
         "m: 2, k: 48, preset: nvfp4", "m: 1, k: 64, preset: mxfp4_weights",
@@ -252,7 +274,7 @@ TEST(Cpu, NibblesAreRightForEveryFormOfQuantisation) {
         "zero_points: {wei: {dtype: s4, per: {n: 1}}}"}) {
     const Problem problem =
         problem_from(std::string("{op: gemm, n: 37, constant_weights: true, ") + keys + "}");
-    for (const Isa isa : {Isa::avx2, Isa::avx512_core}) {
+    for (const Isa isa : runnable({Isa::avx2, Isa::avx512_core})) {
       EXPECT_EQ(first_failing_candidate(isa, problem, 2, "nibbles"), "");
       EXPECT_EQ(failure(isa, problem, {3, "nibbles rows=3 columns=1"}), "");
     }
@@ -266,7 +288,7 @@ TEST(Cpu, StridesPastThirtyTwoBitsWork) {
         "ldc: 300000000, dtype: u8:s8:s32}",
         "{op: conv, ic: 3, oc: 2, input: [5], kernel: 2, dilation: 3000000000, pad_end: "
         "3000000000, dtype: bf16}"}) {
-    for (const Isa isa : {Isa::avx2, kGenerated.back()})
+    for (const Isa isa : {kBase, vector_isas().back()})
       EXPECT_EQ(first_failing_candidate(isa, problem_from(line), 2), "");
   }
 }

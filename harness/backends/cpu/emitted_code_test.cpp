@@ -101,6 +101,7 @@ TEST_P(MainLoop, UsesItsInstructionAndKeepsItsSumsInRegisters) {
   const auto isa = optimized::parse_isa(promise.isa);
   if (!isa && std::string_view(promise.isa).starts_with("avx10"))
     GTEST_SKIP() << promise.isa << " is not checked: this build's Xbyak cannot encode it";
+  if (!x86::decodes(isa.value())) GTEST_SKIP() << "needs an LLVM that decodes " << promise.isa;
   Recorder recorder;
   const optimized::Machine machine{.isa = isa.value(), .host = &recorder};
   optimized::Schedule schedule = candidate_schedules(layer(promise.keys), machine)[0];
@@ -130,6 +131,7 @@ TEST_P(MainLoop, UsesItsInstructionAndKeepsItsSumsInRegisters) {
 }
 
 TEST(EmittedCode, WideTailsAreMasked) {
+  if (!x86::decodes(optimized::Isa::avx512_core)) GTEST_SKIP() << "needs LLVM";
   Recorder recorder;
   make_plan(layer("oc: 21"), {.isa = optimized::Isa::avx512_core, .host = &recorder});
   Index masked_stores = 0;
@@ -152,6 +154,7 @@ TEST(EmittedCode, OnlyPlansWithBf16InstructionsDeclareAFlush) {
 }
 
 TEST(EmittedCode, ThePerfMapNamesEveryKernel) {
+  if (!x86::decodes(optimized::Isa::avx512_core)) GTEST_SKIP() << "needs LLVM";
   const std::string path = fmt::format("/tmp/perf-{}.map", getpid());
   std::filesystem::remove(path);
   make_plan(layer("dtype: f32"), {.isa = optimized::Isa::avx2});

@@ -3,8 +3,5 @@ assay_library(faulty
   PUBLIC assay::problems
   PRIVATE assay::reference)
 
-# Some of the faults are in x86-64's registers.
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  assay_plugin(faulty SOURCES faulty_backend.cpp LIBRARIES assay::abi assay::faulty)
-  target_compile_definitions(plugin_faulty PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
-endif()
+assay_plugin(faulty SOURCES faulty_backend.cpp LIBRARIES assay::abi assay::faulty)
+target_compile_definitions(plugin_faulty PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")

@@ -101,7 +101,7 @@ inline constexpr auto kCatalogue = std::to_array<CatalogueEntry>({
     {Fault::shared_state, "shared-state", "All calls share one static packing buffer"},
     {Fault::register_clobber, "register-clobber",
      "The widest tile does not restore a callee-saved register"},
-    {Fault::mxcsr_clobber, "mxcsr-clobber", "An integer store does not restore MXCSR"},
+    {Fault::mxcsr_clobber, "mxcsr-clobber", "An integer store does not restore MXCSR or FPCR"},
     {Fault::over_read, "over-read", "A whole vector is loaded at the last remainder"},
     {Fault::under_read, "under-read",
      "With leading padding, the element before the source is loaded"},
@@ -166,7 +166,9 @@ inline constexpr auto kCatalogue = std::to_array<CatalogueEntry>({
     {Fault::biased_stochastic, "biased-stochastic",
      "A stochastic store draws one random bit too few"},
     {Fault::plan_leak, "plan-leak", "A plan with post-ops never frees a table"},
+#ifdef __x86_64__
     {Fault::upper_halves, "upper-halves", "The widest tile ends without vzeroupper"},
+#endif
     {Fault::few_problems, "few-problems",
      "A kernel for f32 GEMMs in multiples of 8 drops a term where k % 4 is 3"},
     {Fault::sum_through_float, "sum-through-float", "An integer sum passes through f32"},

@@ -1,5 +1,7 @@
 // The plug-in around the kernel, and the faults of the call itself.
+#ifdef __x86_64__
 #include <xmmintrin.h>
+#endif
 
 #include <algorithm>
 #include <atomic>
@@ -28,6 +30,14 @@ const CatalogueEntry& selected_fault() {
   }
   throw plugin::Declined(std::string(kFaultVariable) +
                          " names no fault; see `assay faults --list`");
+}
+
+void leave_flush_to_zero_on() {
+#ifdef __x86_64__
+  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+#else
+  asm volatile("msr fpcr, %0" : : "r"(std::uint64_t{1} << 24));
+#endif
 }
 
 // The problem that the plan is made for, which should be the one given.
@@ -109,7 +119,7 @@ class FaultyPlan : public plugin::Plan {
     }
     faulty::run(kernel_, memory.data(), call.workspace());
     if (kernel_.fault == Fault::mxcsr_clobber && !is_float(kernel_.tensors[kResult].type)) {
-      _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+      leave_flush_to_zero_on();
     }
   }
 
@@ -136,16 +146,20 @@ class FaultyPlan : public plugin::Plan {
 // The wrapper's own entry. Volatile, so that it is not inlined into the function below.
 decltype(AssayBackend::run) volatile wrapped_run = nullptr;
 
-// The outermost frame, and too small to use r15 itself: any other would restore it on return.
+// The outermost frame, and too small to use the register itself: any other would restore it.
 __attribute__((no_sanitize("address", "undefined"))) AssayStatus run_and_clobber(
     void* plan, const AssayCall* call, AssayText* message) {
   const auto* const faulty = static_cast<const FaultyPlan*>(plan);
   const bool clobbers = faulty->ends_widest_tile_with(Fault::register_clobber);
   const AssayStatus status = wrapped_run(plan, call, message);
+#ifdef __x86_64__
   if (clobbers) asm volatile("notq %r15");
   if (faulty->ends_widest_tile_with(Fault::upper_halves) && __builtin_cpu_supports("avx")) {
     asm volatile("vcmptrueps %%ymm7, %%ymm7, %%ymm7" ::: "xmm7");
   }
+#else
+  if (clobbers) asm volatile("mvn x28, x28");
+#endif
   return status;
 }
 

@@ -27,6 +27,7 @@ struct Isa {
 
 constexpr std::array kIsas = {
     Isa{"portable", dnnl_cpu_isa_sse41},  // Its lowest.
+    Isa{"neon", dnnl_cpu_isa_default},    // It has no cap for Arm.
     Isa{"avx2", dnnl_cpu_isa_avx2},
     Isa{"avx2_vnni", dnnl_cpu_isa_avx2_vnni},
     Isa{"avx2_vnni_2", dnnl_cpu_isa_avx2_vnni_2},
@@ -119,7 +120,7 @@ class Kernel : public plugin::Plan {
     const auto* isa = std::ranges::find(kIsas, settings.isa, &Isa::name);
     plugin::require(isa != kIsas.end(), "this oneDNN has no ISA " + settings.isa);
     const bool capped = dnnl_set_max_cpu_isa(isa->cap) == dnnl_success;
-    plugin::require(settings.isa == "portable" ||
+    plugin::require(settings.isa == "portable" || settings.isa == "neon" ||
                         (capped && (dnnl_get_effective_cpu_isa() & isa->cap) == isa->cap),
                     "oneDNN cannot run " + settings.isa + " on this CPU");
     // With the cache, the time to create a plan would be that of a look-up.

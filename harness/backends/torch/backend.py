@@ -28,7 +28,7 @@ def cap_instructions(isa: str) -> None:
     }.get(isa, "AVX512_E5")
 
 
-if DEVICE == "cpu":
+if DEVICE == "cpu" and os.uname().machine == "x86_64":
     cap_instructions(os.environ["ASSAY_ISA"])
 
 import torch  # noqa: E402

@@ -1,19 +1,26 @@
 #include "harness/checking/guards/guarded_call.h"
 
 #include <array>
-#include <cfenv>
 #include <cstdint>
 
-#ifdef __x86_64__
 // Returns the status, and in the upper half one bit for each thing that was not restored.
 extern "C" std::uint64_t assay_guarded_call(void* plan, const AssayCall* call, AssayText* message,
                                             assay::checking::CallEntry entry);
-#endif
 
 namespace assay::checking {
+namespace {
 
 #ifdef __x86_64__
-namespace {
+
+constexpr std::array kNames = {"rbx",
+                               "rbp",
+                               "r12",
+                               "r13",
+                               "r14",
+                               "r15",
+                               "MXCSR",
+                               "the x87 control word",
+                               "the direction flag"};
 
 // Says whether they held anything. The CPU's own flag for that may be set for no reason.
 bool clear_upper_halves() {
@@ -32,20 +39,19 @@ bool clear_upper_halves() {
   return any;
 }
 
-}  // namespace
+#else
+
+constexpr std::array kNames = {"x19", "x20", "x21", "x22", "x23", "x24", "x25",
+                               "x26", "x27", "x28", "x29", "d8",  "d9",  "d10",
+                               "d11", "d12", "d13", "d14", "d15", "FPCR"};
+
+bool clear_upper_halves() { return false; }  // Nothing here is slowed by them.
+
 #endif
 
+}  // namespace
+
 CallResult guarded_call(CallEntry entry, void* plan, const AssayCall& call, AssayText& message) {
-#ifdef __x86_64__
-  constexpr std::array kNames = {"rbx",
-                                 "rbp",
-                                 "r12",
-                                 "r13",
-                                 "r14",
-                                 "r15",
-                                 "MXCSR",
-                                 "the x87 control word",
-                                 "the direction flag"};
   clear_upper_halves();
   const std::uint64_t both = assay_guarded_call(plan, &call, &message, entry);
   const bool left_upper_halves = clear_upper_halves();
@@ -56,12 +62,6 @@ CallResult guarded_call(CallEntry entry, void* plan, const AssayCall& call, Assa
     if ((both >> (32 + i) & 1) == 0) continue;
     result.clobbered.append(result.clobbered.empty() ? "" : ", ").append(kNames[i]);
   }
-#else
-  const int rounding = std::fegetround();
-  CallResult result{entry(plan, &call, &message)};
-  if (std::fegetround() != rounding) result.clobbered = "the rounding mode";
-  std::fesetround(rounding);
-#endif
   return result;
 }
 

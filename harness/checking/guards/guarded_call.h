@@ -16,7 +16,7 @@ struct CallResult {
 };
 
 // On x86-64: the callee-saved registers, the control bits of MXCSR and of the x87 unit, and the
-// direction flag. Elsewhere: the rounding mode.
+// direction flag. On AArch64: x19 to x29, d8 to d15, and FPCR.
 CallResult guarded_call(CallEntry entry, void* plan, const AssayCall& call, AssayText& message);
 
 }  // namespace assay::checking

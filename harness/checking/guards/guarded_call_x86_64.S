@@ -1,6 +1,5 @@
 // uint64_t assay_guarded_call(plan, call, message, entry): see guarded_call.cpp.
 // Each callee-saved register carries a mark through the call. Only rsp is trusted afterwards.
-#ifdef __x86_64__
 #define MARK 0x5a17c0de6b3e9d00
 #define MXCSR_CONTROL 0xffc0  // The low six bits are status flags, which any call may set.
 #define DIRECTION_FLAG 0x400
@@ -76,6 +75,5 @@ assay_guarded_call:
   ret
   .cfi_endproc
   .size assay_guarded_call, . - assay_guarded_call
-#endif
 
   .section .note.GNU-stack, "", %progbits

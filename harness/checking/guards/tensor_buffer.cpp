@@ -1,5 +1,7 @@
 #include "harness/checking/guards/tensor_buffer.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -13,7 +15,6 @@ namespace {
 
 // A wide gap has canaries at its ends only, so that its other pages are never touched.
 constexpr Index kGapCanaries = 512;
-constexpr Index kSmallPage = 4096;
 
 // The least of the values that several threads offer.
 class Least {
@@ -56,7 +57,8 @@ Index write_piece(const TensorData& contents, DataType type, Index offset, Index
 
 Index resident_bytes(const TensorSpec& spec) {
   const Runs runs = runs_of(spec.view);
-  const auto each = static_cast<double>(bytes_of(spec.type, runs.length) + 2 * kSmallPage);
+  const Index page = sysconf(_SC_PAGESIZE);
+  const auto each = static_cast<double>(bytes_of(spec.type, runs.length) + 2 * page);
   const double touched = static_cast<double>(runs.count()) * each;
   return touched < static_cast<double>(spec.bytes()) ? static_cast<Index>(touched) : spec.bytes();
 }

@@ -15,16 +15,41 @@
 namespace assay::x86 {
 namespace {
 
-// Older versions do not know AVX10.2 and AMX-FP8.
-constexpr const char* kLibrary = "libLLVM.so.22.1";
 constexpr const char* kLibraryVariable = "ASSAY_LLVM";
+
+// The newest that the system has. The library's name changed with version 18.
+void* open_library() {
+  constexpr int kNewest = 30, kOldest = 14;
+  const char* given = std::getenv(kLibraryVariable);
+  if (given != nullptr && *given != '\0') return dlopen(given, RTLD_LAZY);
+  for (int version = kNewest; version >= kOldest; --version) {
+    for (const std::string& name :
+         {fmt::format("libLLVM.so.{}.1", version), fmt::format("libLLVM-{}.so.1", version),
+          fmt::format("libLLVM-{}.so", version)}) {
+      if (void* library = dlopen(name.c_str(), RTLD_LAZY)) return library;
+    }
+  }
+  return nullptr;
+}
+
+// An instruction of each feature that came after LLVM 14, and the version that brought it.
+struct Newcomer {
+  optimized::Feature feature;
+  std::string_view bytes, mnemonic;
+  int version;
+};
+
+constexpr Newcomer kNewcomers[] = {
+    {optimized::Feature::amx_fp8, "\xc4\xe5\x68\xfd\xc1", "tdpbf8ps", 20},
+    {optimized::Feature::avx10_2, "\x62\xf2\x7c\x48\x52\xc0", "vdpphps", 20},
+    {optimized::Feature::amx_fp16, "\xc4\xe2\x6b\x5c\xc1", "tdpfp16ps", 16},
+    {optimized::Feature::avx_vnni_int8, "\xc4\xe2\x7f\x50\xc0", "vpdpbssd", 16}};
 
 // The part of llvm-c/Disassembler.h that is used, declared here so that a build needs no LLVM.
 class Llvm {
  public:
   Llvm() {
-    const char* given = std::getenv(kLibraryVariable);
-    library_ = dlopen(given != nullptr && *given != '\0' ? given : kLibrary, RTLD_LAZY);
+    library_ = open_library();
     if (library_ == nullptr) fail();
     for (const char* part : {"LLVMInitializeX86TargetInfo", "LLVMInitializeX86TargetMC",
                              "LLVMInitializeX86Disassembler"}) {
@@ -51,8 +76,8 @@ class Llvm {
 
   [[noreturn]] static void fail() {
     throw Error(
-        fmt::format("emulating or disassembling x86 code needs LLVM 22; install it (Debian: "
-                    "libllvm22), or set {} to the path of its shared library ({})",
+        fmt::format("emulating or disassembling x86 code needs LLVM 14 or later; install it "
+                    "(Debian: libllvm22), or set {} to the path of its shared library ({})",
                     kLibraryVariable, dlerror()));
   }
 
@@ -99,6 +124,26 @@ std::optional<std::size_t> target_of(const ListedInstruction& listed) {
 }  // namespace
 
 void load_disassembler() { llvm(); }
+
+std::string why_not_decoded(optimized::Isa isa) {
+  load_disassembler();
+  for (const Newcomer& newcomer : kNewcomers) {
+    if (!has(isa, newcomer.feature)) continue;
+    const auto listed = disassemble_one(std::as_bytes(std::span(newcomer.bytes)), 0);
+    if (listed && listed->mnemonic == newcomer.mnemonic) continue;
+    return fmt::format("this LLVM is too old to decode {}; install LLVM {} or later", name(isa),
+                       newcomer.version);
+  }
+  return "";
+}
+
+bool decodes(optimized::Isa isa) {
+  try {
+    return why_not_decoded(isa).empty();
+  } catch (const Error&) {
+    return false;
+  }
+}
 
 std::optional<ListedInstruction> disassemble_one(std::span<const std::byte> code,
                                                  std::size_t address) {

@@ -1,6 +1,6 @@
 // Machine code as text, by LLVM, which shares no tables with the generator's assembler. The library
-// is loaded at the first call, so that nobody else needs it. All three functions throw Error where
-// it is absent.
+// is loaded at the first call, so that nobody else needs it. All functions but `decodes` throw
+// Error where it is absent.
 #pragma once
 
 #include <cstddef>
@@ -8,6 +8,8 @@
 #include <span>
 #include <string>
 #include <vector>
+
+#include "optimized/cpu/machine/isa.h"
 
 namespace assay::x86 {
 
@@ -23,6 +25,10 @@ struct ListedInstruction {
 };
 
 void load_disassembler();
+
+// "" where the system's LLVM knows the ISA's instructions, and otherwise the cure.
+std::string why_not_decoded(optimized::Isa isa);
+bool decodes(optimized::Isa isa);  // False without LLVM too.
 
 // Empty where the bytes at that address are no instruction.
 std::optional<ListedInstruction> disassemble_one(std::span<const std::byte> code,

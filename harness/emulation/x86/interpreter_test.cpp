@@ -20,6 +20,14 @@ using optimized::Isa;
 using Code = Xbyak::CodeGenerator;
 using Body = std::function<void(Code&)>;
 
+// For the trials too, which draw from the encodings of every ISA.
+class NewestLlvm : public testing::Environment {
+  void SetUp() override {
+    if (!decodes(Isa::avx10_2_amx_2)) GTEST_SKIP() << "the interpreter's tests need LLVM 20";
+  }
+};
+const auto* const kNewestLlvm = testing::AddGlobalTestEnvironment(new NewestLlvm);
+
 std::vector<std::byte> assemble(const Body& body) {
   std::vector<std::byte> bytes(4096);
   Code code(bytes.size(), bytes.data());

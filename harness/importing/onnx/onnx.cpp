@@ -223,6 +223,8 @@ class ModelReader {
 
 }  // namespace
 
+bool reads_onnx() { return true; }
+
 std::vector<std::string> read_onnx(const std::string& path, const ModelOptions& options,
                                    Collection& collection) {
   ModelReader reader(options, collection);

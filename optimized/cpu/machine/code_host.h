@@ -24,7 +24,7 @@ class InterpretedKernel {
  public:
   virtual ~InterpretedKernel() = default;
 
-  // With rdi, rsi, rdx, rcx and r8. Many threads call it at once.
+  // With the first five integer arguments. Many threads call it at once.
   virtual void call(const std::array<Index, 5>& arguments) const = 0;
 };
 

@@ -1,8 +1,12 @@
 #include "optimized/cpu/machine/isa.h"
 
+#ifdef __x86_64__
 #include <cpuid.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#else
+#include <sys/auxv.h>
+#endif
 
 #include <array>
 #include <cstdint>
@@ -36,7 +40,25 @@ constexpr std::pair<std::string_view, Features> kIsas[] = {
     {"avx512_core_amx", with(kFp16, amx)},
     {"avx512_core_amx_fp16", with(kFp16, amx, amx_fp16)},
     {"avx10_2", kAvx10},
-    {"avx10_2_amx_2", with(kAvx10, amx, amx_fp16, amx_fp8)}};
+    {"avx10_2_amx_2", with(kAvx10, amx, amx_fp16, amx_fp8)},
+    {"neon", with(0, neon)}};
+
+// `portable`, and then these.
+template <Isa kFirst, Isa kLast>
+constexpr auto family() {
+  std::array<Isa, 2 + static_cast<int>(kLast) - static_cast<int>(kFirst)> all{Isa::portable};
+  for (std::size_t i = 1; i < all.size(); ++i)
+    all[i] = static_cast<Isa>(static_cast<std::size_t>(kFirst) + i - 1);
+  return all;
+}
+
+constexpr auto kX86 = family<Isa::avx2, Isa::avx10_2_amx_2>();
+constexpr auto kArm = family<Isa::neon, Isa::neon>();
+
+#ifdef __x86_64__
+
+constexpr std::span<const Isa> kOwn = kX86, kForeign = kArm;
+constexpr std::size_t kNotBuilt = ASSAY_ENCODES_AVX10_2 ? 0 : 2;
 
 struct Leaf {
   unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
@@ -86,6 +108,20 @@ bool may_use_tiles() {
   return granted;
 }
 
+#else
+
+constexpr std::span<const Isa> kOwn = kArm, kForeign = kX86;
+constexpr std::size_t kNotBuilt = 0;
+
+Features detect() {
+  return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0 ? with(0, neon, neon_dot_products)
+                                                    : with(0, neon);
+}
+
+bool may_use_tiles() { return false; }
+
+#endif
+
 Features present() {
   static const Features features = detect();
   return features;
@@ -99,19 +135,9 @@ std::string_view name(Isa isa) { return kIsas[static_cast<int>(isa)].first; }
 
 bool has(Isa isa, Feature feature) { return (features_of(isa) & with(0, feature)) != 0; }
 
-std::span<const Isa> known_isas() {
-  static constexpr auto kAll = [] {
-    std::array<Isa, std::size(kIsas)> all{};
-    for (std::size_t i = 0; i < all.size(); ++i) all[i] = static_cast<Isa>(i);
-    return all;
-  }();
-  return kAll;
-}
-
-std::span<const Isa> all_isas() {
-  return known_isas().first(ASSAY_ENCODES_AVX10_2 ? std::size(kIsas)
-                                                  : static_cast<std::size_t>(Isa::avx10_2));
-}
+std::span<const Isa> known_isas() { return kOwn; }
+std::span<const Isa> foreign_isas() { return kForeign.subspan(1); }
+std::span<const Isa> all_isas() { return kOwn.first(kOwn.size() - kNotBuilt); }
 
 std::optional<Isa> parse_isa(std::string_view text) {
   for (const Isa isa : all_isas()) {

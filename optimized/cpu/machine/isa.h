@@ -20,7 +20,8 @@ enum class Isa {
   avx512_core_amx,
   avx512_core_amx_fp16,
   avx10_2,
-  avx10_2_amx_2
+  avx10_2_amx_2,
+  neon
 };
 
 enum class Feature {
@@ -36,27 +37,31 @@ enum class Feature {
   amx,  // Tiles, with the int8 and bf16 products.
   amx_fp16,
   amx_fp8,
-  clflushopt  // In no set: the harness empties caches with it.
+  clflushopt,  // In no set: the harness empties caches with it.
+  neon,
+  neon_dot_products  // In no set: `neon` uses sdot and udot where the CPU has them.
 };
 
 std::string_view name(Isa isa);
 bool has(Isa isa, Feature feature);
 
-// Every one, whether or not this build can generate code for it.
+// Every one of this kind of processor, x86-64 or AArch64, whether or not this build has kernels for
+// it; and those of the other kind.
 std::span<const Isa> known_isas();
+std::span<const Isa> foreign_isas();
 
 // Those of this build, from the oldest. The two of AVX10.2 need Xbyak 7.
 std::span<const Isa> all_isas();
 std::optional<Isa> parse_isa(std::string_view text);  // Among those.
 
-// By CPUID and the operating system's support.
+// By the processor's own word, and the operating system's support.
 bool cpu_has(Feature feature);
 bool cpu_has(Isa isa);
 
 // The same, but for AMX it also asks for this process's permission.
 bool runs_natively(Isa isa);
 
-// Of 32 bits, in a vector.
+// Of 32 bits, in a vector. On `neon`, a vector is a pair of registers.
 inline int lanes_of(Isa isa) { return has(isa, Feature::avx512) ? 16 : 8; }
 inline int vector_registers(Isa isa) { return has(isa, Feature::avx512) ? 32 : 16; }
 

@@ -108,9 +108,13 @@ Index Panels::column_sums_offset() const {
 
 // The sums of the columns are the product with a row of ones.
 void Panels::make_summing_kernel(KernelLibrary& library) {
-  const DataType ones = tiling_.b_type == DataType::s8 ? DataType::u8 : DataType::s8;
-  const ProductSpec product{.recipe = find_recipe(nest_.arithmetic.isa, Tier::dot_products,
-                                                  Lane::byte_quads, ones, tiling_.b_type),
+  const auto recipe_for = [&](DataType a) {
+    return find_recipe(nest_.arithmetic.isa, Tier::dot_products, Lane::byte_quads, a,
+                       tiling_.b_type);
+  };
+  const DataType other = tiling_.b_type == DataType::s8 ? DataType::u8 : DataType::s8;
+  const DataType ones = recipe_for(other) != nullptr ? other : tiling_.b_type;
+  const ProductSpec product{.recipe = recipe_for(ones),
                             .a_type = ones,
                             .b_type = tiling_.b_type,
                             .b_step = tiling_.panel * 4,

@@ -173,7 +173,7 @@ struct TileCall {
   const std::byte* gathered = nullptr;  // A line of each gathered operand, kGatheredPitch apart.
 };
 
-// Calls generated code, or its interpreter.
+// Calls generated code, or an object: its interpreter, or compiled code that holds its spec.
 template <class... Parameters>
 struct Kernel {
   void (*native)(Parameters...) = nullptr;

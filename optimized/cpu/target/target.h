@@ -1,5 +1,5 @@
 // All that the algorithms may ask of the processor that they plan for: which recipes it has, what
-// fits its registers, and the kernels themselves. x86/ answers, and nothing outside it includes it.
+// fits its registers, and the kernels themselves. x86/ or neon/ answers, and nothing includes them.
 #pragma once
 
 #include <memory>
