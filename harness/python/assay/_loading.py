@@ -55,7 +55,7 @@ def _run(path: Path, wanted: str) -> ModuleType:
     if name in sys.modules or (other and other.origin and not path.samefile(other.origin)):
         name += "_kernels"
         sys.path.append(str(root))
-    elif name in ("numpy", "torch"):
+    elif name in ("numpy", "torch", "torch-gpu"):  # The last lies beside a torch.py.
         name += "_kernels"
     else:
         sys.path.insert(0, str(root))
