@@ -4,6 +4,10 @@ if(BUILD_TESTING)
              COMMAND assay check ${CMAKE_CURRENT_SOURCE_DIR}/${suite}.yaml --backend cpu --jobs 2)
   endforeach()
 
+  # With this seed, right f32 sums stray further than they would by chance, or overflow.
+  add_test(NAME suite_false_alarms COMMAND assay check ${CMAKE_CURRENT_SOURCE_DIR}/false_alarms.yaml
+                                           --seed 31 --threads 1 --require-support)
+
   # Answers computed by PyTorch. Each answer of a `wrong` suite has a planted fault, and must fail.
   foreach(suite right quantised fused)
     add_test(NAME vectors_${suite}

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "problems/ops/extensions.h"
 #include "reference/integer_sums.h"
 #include "reference/parallel.h"
 
@@ -39,6 +40,14 @@ Assumptions warranted(Assumptions assumptions, const Problem& problem) {
   if (gemm != nullptr && gemm->batch > 1 && gemm->stride_c == 0 && gemm->stride_a == 0 &&
       gemm->stride_b == 0) {
     assumptions.random_signs = false;
+  }
+  // So do a convolution's factors that both overlap themselves, and the one of a bias gradient.
+  if (const Extensions used = extensions_of(problem);
+      std::ranges::count(used, Extension::strides) > 0) {
+    const ByRole<View> views = main_views(problem);
+    const bool sums_bias = problem.direction == Direction::bwd_weights && problem.bias;
+    if (may_overlap(views[second]) && (sums_bias || may_overlap(views[first])))
+      assumptions.random_signs = false;
   }
   return assumptions;
 }

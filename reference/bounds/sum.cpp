@@ -146,7 +146,7 @@ Sum Summer::sum(const Dims& at, const std::array<double, 2>& zero_points) {
 
   Sum sum;
   if (factors_[0].dequantiser != nullptr) sum.grain = kInfinity;
-  unscaled_sum_ = unscaled_magnitude_ = 0;
+  unscaled_sum_ = unscaled_magnitude_ = finite_magnitude_ = 0;
   if (survey_) survey_.emplace();
   read_all(offsets, [&](std::size_t count) {
     if (factors_[0].dequantiser != nullptr) {
@@ -158,6 +158,8 @@ Sum Summer::sum(const Dims& at, const std::array<double, 2>& zero_points) {
     add(count, zero_points, sum);
   });
   if (factors_[0].dequantiser != nullptr) sum.open |= depends_on_method(sum);
+  // The other terms may overflow to the opposite infinity.
+  sum.open |= std::isinf(sum.value) && finite_magnitude_ > highest(DataType::f32);
   if (survey_) survey_->conclude(sum);
   if (finite_ || !padded) return sum;
 
@@ -237,6 +239,9 @@ void Summer::add(std::size_t count, const std::array<double, 2>& zero_points, Su
   sum.magnitude += magnitude;
   sum.squares += squares;
   sum.largest_factor = largest;
+  if (std::isfinite(magnitude)) finite_magnitude_ += magnitude;
+  for (std::size_t i = 0; !std::isfinite(magnitude) && i < count; ++i)
+    finite_magnitude_ += std::isfinite(products[i]) ? std::abs(products[i]) : 0;
   if (survey_) survey_->add_block({products.data(), count});
 
   if (!factors_[0].narrowed_to && !factors_[0].flushed_in) return;

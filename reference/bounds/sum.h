@@ -115,6 +115,7 @@ class Summer {
   std::array<std::array<double, kBatch>, 2> values_;
   std::size_t queued_ = 0;
   double unscaled_sum_ = 0, unscaled_magnitude_ = 0;
+  double finite_magnitude_ = 0;  // Of the products that are finite.
 };
 
 // The largest power of two that divides the value.
