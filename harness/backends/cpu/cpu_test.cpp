@@ -281,6 +281,15 @@ TEST(Cpu, NibblesAreRightForEveryFormOfQuantisation) {
   }
 }
 
+TEST(Cpu, EmptySumsAreRightWithAPartOfAVector) {
+  for (const char* line :
+       {"{op: deconv, ic: 1, oc: 5, input: [2], kernel: 1, stride: 2, dtype: u8:s8:f32}",
+        "{op: gemm, m: 3, n: 5, k: 0, trans_b: true, ldb: 2, dtype: s8:s8:s32}",
+        "{op: gemm, m: 3, n: 5, k: 0, dtype: bf16, bias: true}"}) {
+    EXPECT_EQ(first_failing_candidate(kBase, problem_from(line), 2), "");
+  }
+}
+
 TEST(Cpu, StridesPastThirtyTwoBitsWork) {
   for (const char* line :
        {"{op: gemm, m: 9, n: 10, k: 11, lda: 600000000, ldb: 500000000, ldc: 700000000, beta: 1}",

@@ -60,7 +60,9 @@ Product::Product(const ProductSpec& spec, int rows, int columns) : spec_(spec) {
   const Index b_lane = along_depth          ? spec.b_column
                        : strips.b_lane != 0 ? strips.b_lane
                                             : size_of(spec.b_type);
-  const bool may_overhang = spec.b_padded && spec.pattern == Pattern::shared;
+  // Without strips for part of a quad, B is packed, or the sum is empty and nothing is read.
+  const bool may_overhang =
+      spec.pattern == Pattern::shared && (spec.b_padded || by_width[0] == nullptr);
   const int end = may_overhang ? quads_in(columns) * kLanes : columns;
   for (int column = 0; column < end;) {
     const int left = std::min(end - column, group - column % group);

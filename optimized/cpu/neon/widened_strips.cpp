@@ -160,6 +160,7 @@ const Strips& lanewise_strips(DataType a) {
 
 const Strips& depth_strips(DataType b) {
   switch (b) {
+    case DataType::s32:  // Only in an empty sum, whose bits are zero in either type.
     case DataType::f32:
       return kStrips<DepthLoop<Fmla, Words>>;
     case DataType::bf16:
