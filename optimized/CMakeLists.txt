@@ -7,6 +7,7 @@ assay_library(optimized
           planning/schedule.cpp
           cpu/planner.cpp
           cpu/machine/machine.cpp cpu/machine/parallel.cpp
+          cpu/model/cost.cpp cpu/model/prices.cpp
           cpu/tiling/arithmetic.cpp cpu/tiling/nest.cpp cpu/tiling/regions.cpp
           cpu/tiling/streams.cpp cpu/tiling/tiling.cpp
           cpu/packing/copier.cpp cpu/packing/dequantiser.cpp cpu/packing/gather.cpp

@@ -19,9 +19,10 @@ const std::map<std::string, std::set<std::string>> kMayInclude = {
     {"cpu/target", {"cpu/machine"}},
     {"cpu/x86", {"cpu/machine", "cpu/target"}},
     {"cpu/neon", {"cpu/machine", "cpu/target"}},
+    {"cpu/model", {"cpu/machine"}},
     {"cpu/tiling", {"cpu/target"}},
     {"cpu/packing", {"cpu/target", "cpu/tiling"}},
-    {"cpu/algorithms", {"cpu/machine", "cpu/target", "cpu/tiling", "cpu/packing"}}};
+    {"cpu/algorithms", {"cpu/machine", "cpu/model", "cpu/target", "cpu/tiling", "cpu/packing"}}};
 
 TEST(Layers, IncludesGoOneWayAndOnlyTheTargetSeesInstructions) {
   const std::string prefix = "#include \"optimized/";

@@ -18,7 +18,7 @@ foreach(header
     optimized/cpu/machine/code_host.h optimized/cpu/machine/isa.h
     optimized/cpu/machine/machine.h optimized/cpu/planner.h optimized/planning/plan.h
     optimized/gpu/device.h optimized/gpu/instances.h optimized/gpu/runtime/runtime.h
-    optimized/planning/schedule.h optimized/tuning/database.h
+    optimized/cpu/model/prices.h optimized/planning/schedule.h optimized/tuning/database.h
     problems/ops/extensions.h
     problems/ops/fields.h problems/ops/post_ops.h problems/ops/problem.h problems/ops/signature.h
     problems/ops/value.h problems/tensor/data_type.h problems/tensor/index.h problems/tensor/view.h)

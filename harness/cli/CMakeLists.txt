@@ -1,7 +1,7 @@
 assay_library(cli COLD
   SOURCES command.cpp common_options.cpp console.cpp output.cpp regression.cpp
           bench.cpp check.cpp compare.cpp faults.cpp info.cpp list.cpp report.cpp sweep.cpp tune.cpp
-          disassemble.cpp export.cpp import.cpp
+          disassemble.cpp export.cpp fit.cpp import.cpp
   PUBLIC assay::session
   PRIVATE assay::faulty assay::importing fmt::fmt)
 

@@ -44,6 +44,7 @@ Command sweep_command();
 Command faults_command();
 Command bench_command();
 Command tune_command();
+Command fit_command();
 Command compare_command();
 Command report_command();
 Command import_command();

@@ -27,6 +27,7 @@ std::vector<Command> all_commands() {
       faults_command(),       //
       bench_command(),        //
       tune_command(),         //
+      fit_command(),          //
       compare_command(),      //
       report_command(),       //
       import_command(),       //

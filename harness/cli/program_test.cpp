@@ -357,6 +357,38 @@ TEST_F(Program, TuneStoresOnlyACheckedWinnerAndMerges) {
   EXPECT_EQ(Json::parse(read("all.db"))["entries"].size(), 2);
 }
 
+TEST_F(Program, FitStoresPricesJustWhenItSaysSo) {
+  for (const std::string bad : {"", "--db absent/db", "--db db --isa all", "--db db --threads 1,2"})
+    EXPECT_EQ(shell("assay fit " + bad), 2) << bad;
+  EXPECT_EQ(shell("assay fit --db fit.db --isa portable"), 3);
+  ASSERT_EQ(shell("assay fit --db fit.db --threads 1 --seconds 0.5"), 0) << read("err");
+  EXPECT_TRUE(has(read("out"), "choice over fastest"));
+  const bool stored = has(read("out"), "Stored the fitted prices");
+  ASSERT_EQ(fs::exists(folder_ / "fit.db"), stored);
+  if (!stored) return;
+  EXPECT_GT(Json::parse(read("fit.db")).at("prices").at(0).at("cycles").at("tile"), 0);
+}
+
+TEST_F(Program, CheckAndTuneChooseByTheDatabasesPrices) {
+  const std::string layer = " --threads 1 --out results -p '{op: gemm, m: 48, n: 64, k: 64}'";
+  ASSERT_EQ(shell("assay tune --seconds 0.01 --db plain.db" + layer), 0) << read("err");
+  const std::string usual = column("impl").at(0);
+  const Json entry = Json::parse(read("plain.db")).at("entries").at(0);
+  const Json prices = {{"machine", entry.at("machine")},
+                       {"isa", entry.at("isa")},
+                       {"cycles", {{"tile", 1e6}, {"shared_load", 1e6}, {"retired", 1}}}};
+  write("priced.db",
+        R"({"type": "tuning", "format": 1, "entries": [], "prices": [)" + prices.dump() + "]}");
+  ASSERT_EQ(shell("assay check --db priced.db" + layer), 0) << read("err");
+  const std::string priced = column("impl").at(0);
+  EXPECT_NE(priced, usual);
+
+  ASSERT_EQ(shell("assay tune --seconds 0.01 --db priced.db" + layer), 0) << read("err");
+  EXPECT_EQ(column("impl").at(0), priced);
+  EXPECT_EQ(Json::parse(read("priced.db")).at("prices").size(), 1);
+  EXPECT_NE(shell("ls priced.db.*"), 0);
+}
+
 TEST_F(Program, TuneReportsNoGainForTheDefault) {
   ASSERT_EQ(shell("TEST_PLUGIN_SOUND=1 assay tune --backend ./mine.so --db one.db --threads 1"
                   " --seconds 0.1 --out results" +

@@ -28,9 +28,7 @@ std::vector<std::string> foreign_cpu_isas() {
 
 std::vector<std::string> native_isas() {
   std::vector<std::string> native;
-  for (const optimized::Isa isa : optimized::known_isas()) {
-    if (cpu_has(isa)) native.emplace_back(name(isa));
-  }
+  for (const optimized::Isa isa : optimized::usable_isas()) native.emplace_back(name(isa));
   return native;
 }
 

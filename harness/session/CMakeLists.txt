@@ -6,9 +6,9 @@ execute_process(COMMAND ${write_commit})
 add_custom_target(assay_commit COMMAND ${write_commit} BYPRODUCTS commit.h VERBATIM)
 
 assay_library(session COLD
-  SOURCES bench.cpp check.cpp fingerprint.cpp installation.cpp lineup.cpp options.cpp recorder.cpp
-          rule_names.cpp share.cpp sweep.cpp tune.cpp
-  PUBLIC assay::running assay::sweeping assay::tuning
+  SOURCES bench.cpp check.cpp fingerprint.cpp fit.cpp installation.cpp lineup.cpp options.cpp
+          recorder.cpp rule_names.cpp share.cpp sweep.cpp tune.cpp
+  PUBLIC assay::fitting assay::running assay::sweeping assay::tuning
   PRIVATE assay::faulty fmt::fmt)
 add_dependencies(assay_session assay_commit)
 

@@ -54,7 +54,8 @@ Names preferred_isas(const RunSettings& settings) {
   std::reverse(isas.begin(), isas.end());
   for (auto isa = isas.begin(); isa != isas.end(); ++isa) {
     try {
-      probe(settings, "cpu", *isa);
+      // A worker may be refused AMX though this process was not.
+      if (probe(settings, "cpu", *isa).info.emulated && !settings.emulate) continue;
       std::rotate(isas.begin(), isa, isas.end());
       break;
     } catch (const IsaUnavailable&) {

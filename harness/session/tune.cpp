@@ -13,7 +13,6 @@
 #include "harness/running/interrupt.h"
 #include "harness/session/installation.h"
 #include "harness/session/share.h"
-#include "optimized/tuning/database.h"
 #include "problems/ops/fields.h"
 #include "problems/ops/signature.h"
 
@@ -22,16 +21,29 @@ namespace {
 
 constexpr double kSecondsForEachSearch = 3;
 
-// An hour's search must not end in finding that it cannot be saved.
-void validate_database(const std::string& path) {
-  if (path.empty()) throw InputError({"--db"}, "name the tuning database to write: --db FILE");
+// A copy of a database without its schedules, or "" where it has no prices either.
+std::string copy_prices(const std::string& path) {
   std::error_code absent;
-  if (std::filesystem::exists(path, absent)) TuningDatabase::load(path);
-  if (is_read_only(path)) throw InputError({"--db"}, path + " is read-only");
-  if (access(std::filesystem::absolute(path).parent_path().c_str(), W_OK | X_OK) != 0) {
-    throw InputError({"--db"}, fmt::format("cannot write {}: {}", path, std::strerror(errno)));
-  }
+  if (!std::filesystem::exists(path, absent)) return "";
+  TuningDatabase copy;
+  for (const FittedPrices& prices : TuningDatabase::load(path).prices()) copy.merge_prices(prices);
+  if (copy.prices().empty()) return "";
+  std::string name = fmt::format("{}.{}.prices", path, getpid());
+  std::filesystem::remove(name, absent);
+  copy.merge_into_file(name);
+  return name;
 }
+
+// Removes the file at its end, unless a replay command names it.
+struct Temporary {
+  ~Temporary() {
+    std::error_code absent;
+    if (!kept && !path.empty()) std::filesystem::remove(path, absent);
+  }
+
+  std::string path;
+  bool kept = false;
+};
 
 // Each distinct problem once, the heaviest first, in case the time runs out.
 std::vector<Entrant> list_searches(std::vector<Case> cases, const std::vector<Target>& targets) {
@@ -73,22 +85,37 @@ void store(const Search& search, const Entrant& entrant, const BackendInfo& back
                .seconds = winner.timing->median_s,
                .default_seconds = usual.timing ? usual.timing->median_s : 0,
                .tuned = time_now()});
-  try {
-    found.merge_into_file(path);
-  } catch (const TuningError& error) {
-    throw std::runtime_error(error.what());  // By now it is a failed run, and no longer bad input.
-  }
+  store_in_database(found, path);
 }
 
 }  // namespace
+
+void validate_database(const std::string& path) {
+  if (path.empty()) throw InputError({"--db"}, "name the tuning database to write: --db FILE");
+  std::error_code absent;
+  if (std::filesystem::exists(path, absent)) TuningDatabase::load(path);
+  if (is_read_only(path)) throw InputError({"--db"}, path + " is read-only");
+  if (access(std::filesystem::absolute(path).parent_path().c_str(), W_OK | X_OK) != 0) {
+    throw InputError({"--db"}, fmt::format("cannot write {}: {}", path, std::strerror(errno)));
+  }
+}
+
+void store_in_database(const TuningDatabase& found, const std::string& path) {
+  try {
+    found.merge_into_file(path);
+  } catch (const TuningError& error) {
+    throw std::runtime_error(error.what());
+  }
+}
 
 TuneResult run_tune(const RunOptions& options, std::optional<double> seconds, Observer& observer) {
   const std::string& database = options.settings.database;
   validate_database(database);
 
-  // The backend must not read the database: the time to beat is that of its own choice.
+  // The backend must not read the schedules: the time to beat is that of its own choice.
+  Temporary prices{copy_prices(database)};
   RunOptions untuned = options;
-  untuned.settings.database.clear();
+  untuned.settings.database = prices.path;
   std::vector<Case> cases = select_cases(untuned);
   const Lineup lineup = choose_targets(untuned);
   require_schedules(untuned.settings, lineup.targets);
@@ -113,6 +140,7 @@ TuneResult run_tune(const RunOptions& options, std::optional<double> seconds, Ob
       Search search = search_schedules(benchmark, entrant,
                                        std::max(left, 0.0) / static_cast<double>(total - done));
       for (const Record& record : search.records) {
+        prices.kept |= record.status != Status::pass && record.status != Status::unsupported;
         recorder.add(record);
         observer.show(record);
       }

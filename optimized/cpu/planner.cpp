@@ -70,6 +70,11 @@ std::vector<Stage> validated_stages(const Problem& problem) {
   return lower(problem);
 }
 
+const std::string& this_processor() {
+  static const std::string key = machine_key();
+  return key;
+}
+
 }  // namespace
 
 std::vector<Schedule> candidate_schedules(const Problem& problem, const Machine& machine) {
@@ -78,6 +83,17 @@ std::vector<Schedule> candidate_schedules(const Problem& problem, const Machine&
     schedules.push_back(std::move(candidate.schedule));
   }
   return schedules;
+}
+
+Cost modelled_cost(const Problem& problem, const Machine& machine, const Schedule& candidate) {
+  const Algorithm& algorithm = algorithm_of(candidate, machine);
+  if (algorithm.cost == nullptr) return {};
+  return algorithm.cost(validated_stages(problem)[0], machine, candidate);
+}
+
+std::optional<Prices> fitted_prices(const TuningDatabase& database, Isa isa) {
+  const FittedPrices* const found = database.find_prices(this_processor(), name(isa));
+  return found != nullptr ? std::optional(prices_from(found->cycles)) : std::nullopt;
 }
 
 std::unique_ptr<Plan> make_plan(const Problem& problem, const Machine& machine) {
@@ -98,13 +114,15 @@ std::unique_ptr<Plan> make_plan(const Problem& problem, const Machine& machine,
 
 TunedPlan make_tuned_plan(const Problem& problem, const Machine& machine,
                           const TuningDatabase& database) {
-  static const std::string processor = machine_key();
-  const auto stored = database.find(problem, processor, name(machine.isa), machine.threads);
-  if (!stored) return {make_plan(problem, machine)};
+  const std::optional<Prices> prices = fitted_prices(database, machine.isa);
+  Machine priced = machine;
+  if (prices) priced.prices = &*prices;
+  const auto stored = database.find(problem, this_processor(), name(machine.isa), machine.threads);
+  if (!stored) return {make_plan(problem, priced)};
   try {
-    return {make_plan(problem, machine, parse_schedule(*stored))};
+    return {make_plan(problem, priced, parse_schedule(*stored))};
   } catch (const ScheduleError& error) {
-    return {make_plan(problem, machine),
+    return {make_plan(problem, priced),
             fmt::format("the tuned schedule '{}' is stale ({}); using the default, so tune again",
                         *stored, error.what())};
   }

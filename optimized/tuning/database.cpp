@@ -43,26 +43,53 @@ TuningEntry read_entry(const Json& json) {
           .tuned = json.value("tuned", "")};
 }
 
-// One entry on each line, so that a database under version control has readable differences.
-std::string to_text(const std::vector<TuningEntry>& entries) {
-  std::string text =
-      fmt::format(R"({{"type": "{}", "format": {}, "entries": [)", kType, kTuningFormat);
+FittedPrices read_prices(const Json& json, const std::string& path) {
+  constexpr double kMostCycles = 1e12;
+  FittedPrices prices{.machine = json.at("machine").get<std::string>(),
+                      .isa = json.at("isa").get<std::string>(),
+                      .cycles = json.at("cycles").get<std::map<std::string, double>>(),
+                      .fitted = json.value("fitted", "")};
+  for (const auto& [event, cycles] : prices.cycles) {
+    if (cycles > 0 && cycles <= kMostCycles) continue;
+    throw TuningError(
+        fmt::format("{}: the price of '{}' is {}; it must be above 0 and at most {:g}", path, event,
+                    cycles, kMostCycles));
+  }
+  return prices;
+}
+
+Json json_of(const TuningEntry& entry) {
+  return {{"problem", entry.problem}, {"machine", entry.machine},
+          {"isa", entry.isa},         {"threads", entry.threads},
+          {"backend", entry.backend}, {"schedule", entry.schedule},
+          {"seconds", entry.seconds}, {"default_seconds", entry.default_seconds},
+          {"tuned", entry.tuned}};
+}
+
+Json json_of(const FittedPrices& prices) {
+  return {{"machine", prices.machine},
+          {"isa", prices.isa},
+          {"fitted", prices.fitted},
+          {"cycles", prices.cycles}};
+}
+
+// One on each line, so that a database under version control has readable differences.
+template <class Item>
+std::string to_list(const std::vector<Item>& items) {
+  std::string text = "[";
   const char* separator = "\n";
-  for (const TuningEntry& entry : entries) {
-    Json json;
-    json["problem"] = entry.problem;
-    json["machine"] = entry.machine;
-    json["isa"] = entry.isa;
-    json["threads"] = entry.threads;
-    json["backend"] = entry.backend;
-    json["schedule"] = entry.schedule;
-    json["seconds"] = entry.seconds;
-    json["default_seconds"] = entry.default_seconds;
-    json["tuned"] = entry.tuned;
-    text += separator + json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  for (const Item& item : items) {
+    text += separator + json_of(item).dump(-1, ' ', false, Json::error_handler_t::replace);
     separator = ",\n";
   }
-  return text + "\n]}\n";
+  return text + "\n]";
+}
+
+std::string to_text(const TuningDatabase& database) {
+  std::string text = fmt::format(R"({{"type": "{}", "format": {}, "entries": {})", kType,
+                                 kTuningFormat, to_list(database.entries()));
+  if (!database.prices().empty()) text += R"(, "prices": )" + to_list(database.prices());
+  return text + "}\n";
 }
 
 void replace_text(const std::string& path, const std::string& text) {
@@ -99,6 +126,9 @@ TuningDatabase TuningDatabase::load(const std::string& path) {
     for (const Json& entry : json.at("entries").get_ref<const Json::array_t&>()) {
       database.merge(read_entry(entry));
     }
+    const Json fits = json.value("prices", Json::array());
+    for (const Json& prices : fits.get_ref<const Json::array_t&>())
+      database.merge_prices(read_prices(prices, path));
   } catch (const Json::exception& error) {
     if (std::ferror(file.get()) != 0) fail_with_errno(path, "read");
     const std::string_view cause = error.what();  // Opens with the library's "[code] ".
@@ -117,6 +147,17 @@ std::optional<std::string> TuningDatabase::find(const Problem& problem, std::str
   return found->second.schedule;
 }
 
+const FittedPrices* TuningDatabase::find_prices(std::string_view machine,
+                                                std::string_view isa) const {
+  const auto found = prices_.find({std::string(machine), std::string(isa)});
+  return found == prices_.end() ? nullptr : &found->second;
+}
+
+void TuningDatabase::merge_prices(const FittedPrices& prices) {
+  FittedPrices& kept = prices_.try_emplace({prices.machine, prices.isa}, prices).first->second;
+  if (std::tie(prices.fitted, prices.cycles) > std::tie(kept.fitted, kept.cycles)) kept = prices;
+}
+
 void TuningDatabase::merge(const TuningEntry& entry) {
   const Key key(entry.problem, entry.machine, entry.isa, entry.threads, entry.backend);
   TuningEntry& kept = entries_.try_emplace(key, entry).first->second;
@@ -128,11 +169,18 @@ void TuningDatabase::merge(const TuningEntry& entry) {
 
 void TuningDatabase::merge(const TuningDatabase& other) {
   for (const auto& item : other.entries_) merge(item.second);
+  for (const auto& item : other.prices_) merge_prices(item.second);
 }
 
 std::vector<TuningEntry> TuningDatabase::entries() const {
   std::vector<TuningEntry> list;
   for (const auto& item : entries_) list.push_back(item.second);
+  return list;
+}
+
+std::vector<FittedPrices> TuningDatabase::prices() const {
+  std::vector<FittedPrices> list;
+  for (const auto& item : prices_) list.push_back(item.second);
   return list;
 }
 
@@ -149,7 +197,7 @@ void TuningDatabase::merge_into_file(const std::string& path) const {
 
   TuningDatabase merged = std::filesystem::exists(real, error) ? load(path) : TuningDatabase();
   merged.merge(*this);
-  replace_text(real, to_text(merged.entries()));
+  replace_text(real, to_text(merged));
 }
 
 std::string machine_key() {

@@ -1,4 +1,5 @@
-// The schedules that `assay tune` found fastest, kept in a JSON file that the library reads too.
+// The schedules that `assay tune` found fastest and the prices that `assay fit` found, kept in a
+// JSON file that the library reads too.
 #pragma once
 
 #include <map>
@@ -28,6 +29,15 @@ struct TuningEntry {
   bool operator==(const TuningEntry&) const = default;
 };
 
+// Of the cost model, for one processor and ISA.
+struct FittedPrices {
+  std::string machine, isa;
+  std::map<std::string, double> cycles;  // By the event's name.
+  std::string fitted;                    // When, like TuningEntry::tuned.
+
+  bool operator==(const FittedPrices&) const = default;
+};
+
 // The message names the file and the cause.
 class TuningError : public std::runtime_error {
  public:
@@ -44,11 +54,16 @@ class TuningDatabase {
                                   std::string_view isa, int threads,
                                   std::string_view backend = "cpu") const;
 
+  // Null where there are none.
+  const FittedPrices* find_prices(std::string_view machine, std::string_view isa) const;
+
   // Of two entries with one key the later tuned stays, so the order of merging does not matter.
   void merge(const TuningEntry& entry);
   void merge(const TuningDatabase& other);
+  void merge_prices(const FittedPrices& prices);
 
   std::vector<TuningEntry> entries() const;  // In order of key.
+  std::vector<FittedPrices> prices() const;  // Likewise.
 
   // Merges these entries into the file, which need not exist. The file is replaced atomically, and
   // processes that do this at once lose none of each other's entries. Throws TuningError.
@@ -57,6 +72,7 @@ class TuningDatabase {
  private:
   using Key = std::tuple<std::string, std::string, std::string, int, std::string>;
   std::map<Key, TuningEntry> entries_;
+  std::map<std::pair<std::string, std::string>, FittedPrices> prices_;
 };
 
 // This machine in an entry's key: the processor's name, family and model.

@@ -76,11 +76,31 @@ TEST_F(TuningFile, LosesNothingToWritersAtTheSameTime) {
   EXPECT_EQ(std::distance(fs::directory_iterator(path_.parent_path()), {}), 1);
 }
 
+TEST_F(TuningFile, KeepsTheLaterPricesBesideItsSchedules) {
+  const FittedPrices earlier{"here", "avx2", {{"tile", 9}}, "2025-01-01T00:00:00Z"};
+  const FittedPrices later{"here", "avx2", {{"tile", 0.1}}, "2025-02-01T00:00:00Z"};
+  for (const FittedPrices& prices : {earlier, later, earlier}) {
+    TuningDatabase one;
+    one.merge_prices(prices);
+    one.merge_into_file(path_);
+    holding(8, "tiles").merge_into_file(path_);
+  }
+  const TuningDatabase database = TuningDatabase::load(path_);
+  EXPECT_EQ(database.prices(), std::vector{later});
+  EXPECT_EQ(database.find(gemm(8), "here", "avx2", 2), "tiles");
+  EXPECT_NE(database.find_prices("here", "avx2"), nullptr);
+  EXPECT_EQ(database.find_prices("there", "avx2"), nullptr);
+  EXPECT_EQ(database.find_prices("here", "avx512_core"), nullptr);
+}
+
 TEST_F(TuningFile, IsNeitherReadNorReplacedWhenDamagedOrNewer) {
   EXPECT_THROW(TuningDatabase::load(path_), TuningError);
   for (const std::string text :
        {"", "[1]", R"({"type": "run", "format": 1})", R"({"type": "tuning", "format": 1, "entr)",
         R"({"type": "tuning", "format": 1, "entries": [{"problem": 1}]})",
+        R"({"type": "tuning", "format": 1, "entries": [], "prices": 1})",
+        R"({"type": "tuning", "format": 1, "entries": [],
+            "prices": [{"machine": "", "isa": "", "cycles": {"tile": -1}}]})",
         R"({"type": "tuning", "format": 2, "entries": []})"}) {
     std::ofstream(path_) << text;
     EXPECT_THROW(holding(8, "tiles").merge_into_file(path_), TuningError) << text;

@@ -5,6 +5,6 @@ target_compile_definitions(plugin_cpu PRIVATE ASSAY_VERSION="${PROJECT_VERSION}"
 
 assay_test(cpu
   SOURCES conversions_test.cpp cpu_test.cpp $<$<BOOL:${interpreter}>:emitted_code_test.cpp>
-          $<TARGET_OBJECTS:plugin_cpu>
+          $<$<BOOL:${interpreter}>:amx_test.cpp> $<TARGET_OBJECTS:plugin_cpu>
   LIBRARIES assay::abi assay::generating assay::checking assay::optimized ${interpreter} fmt::fmt
             TBB::tbb)

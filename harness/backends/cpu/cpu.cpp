@@ -25,6 +25,7 @@ namespace {
 struct Process {
   optimized::Isa isa = optimized::Isa::portable;
   TuningDatabase database;
+  std::optional<optimized::Prices> prices;           // The database's.
   std::unique_ptr<optimized::CodeHost> interpreter;  // Null where kernels run natively.
 };
 
@@ -48,6 +49,7 @@ optimized::Machine machine_for(const plugin::Options& options) {
   machine.isa = process().isa;
   machine.threads = options.threads;
   machine.host = process().interpreter.get();
+  if (process().prices) machine.prices = &*process().prices;
   return machine;
 }
 
@@ -89,7 +91,11 @@ class Lister : public optimized::CodeHost {
   std::vector<std::string> lines;
 };
 
+void check_after_emulating() { x86::require_tiles_released(); }
+
 #else
+
+void check_after_emulating() {}
 
 std::unique_ptr<optimized::CodeHost> interpreter_for(optimized::Isa /*isa*/) {
   throw plugin::Declined("only x86 code is interpreted; leave out --emulate");
@@ -111,6 +117,7 @@ class CpuPlan : public plugin::Plan {
     if (!settings.database.empty()) {
       process().database = TuningDatabase::load(settings.database);
     }
+    process().prices = fitted_prices(process().database, *isa);
     return {ASSAY_VERSION, emulated};
   }
 
@@ -156,7 +163,10 @@ class CpuPlan : public plugin::Plan {
   }
 
   void run(const plugin::Call& call) const {
-    arena_.execute([&] { plan_->run(arguments(call)); });
+    arena_.execute([&] {
+      plan_->run(arguments(call));
+      if (process().interpreter) check_after_emulating();
+    });
   }
 
  private:

@@ -149,6 +149,34 @@ TEST(Cpu, ZeroPointsAreCompensatedAtBordersForEverySignedness) {
   }
 }
 
+// Tiles of every height, across lines and images, in place and from copies with their padding.
+TEST(Cpu, TilesAreRightWhereverTheirRowsEnd) {
+  if (optimized::runnable({Isa::avx512_core_amx}).empty()) GTEST_SKIP() << "needs AMX's code";
+  for (const char* line :
+       {"{op: conv, batch: 3, ic: 5, oc: 37, input: 5x7, kernel: 3, pad: 1, dtype: u8:s8:u8, bias: "
+        "true, zero_points: {src: tensor}}",
+        "{op: conv, batch: 2, ic: 32, oc: 3, input: 7x12, kernel: 3, stride: 2x1, pad: 3, "
+        "dilation: "
+        "1x2, layout: nchw, dtype: bf16}",
+        "{op: deconv, batch: 2, ic: 3, oc: 5, input: 5x6, kernel: 3, stride: 2, pad: 1, dtype: "
+        "bf16}",
+        "{op: conv, ic: 64, oc: 2, input: 4x21, kernel: 2, dtype: s8:s8:s32}",
+        "{op: gemm, m: 69, n: 67, k: 128, dtype: u8:s8:s32}"}) {
+    const Problem problem = problem_from(line);
+    const Expectation expected = expect(problem, {});
+    for (const char* blocks :
+         {"tile_rows=32 rows=999 depth=999 hold_b=1", "tile_rows=32 rows=70 depth=64 hold_b=0",
+          "tile_rows=21 rows=22 depth=999 hold_b=0", "tile_rows=7 rows=15 depth=999 hold_b=1"}) {
+      const std::string schedule =
+          std::string(
+              "direct recipe=2 swap=0 tile_columns=32 columns=96 taps=64 splits=1 stage_a=0 "
+              "pack_b=1 narrow_b=0 cross=0 ") +
+          blocks;
+      EXPECT_EQ(failure(Isa::avx512_core_amx, problem, {2, schedule}, expected), "");
+    }
+  }
+}
+
 TEST(Cpu, EveryWinogradCandidateIsRight) {
   if (!runs_natively(kBase)) GTEST_SKIP() << "needs AVX2";
   for (const char* rest :

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "harness/emulation/x86/decoder.h"
 #include "harness/emulation/x86/error.h"
@@ -40,7 +42,30 @@ void check_return(const Cpu& cpu, const std::uint64_t* return_slot) {
       throw Error(fmt::format("{} was not restored", name));
     }
   }
-  if (cpu.tiles_configured) throw Error("the kernel returns without tilerelease");
+}
+
+using Palette = std::array<std::pair<int, int>, std::tuple_size_v<decltype(Cpu::tiles)>>;
+
+// Taken while a kernel runs, so that a fault leaves none behind.
+thread_local std::optional<Palette> thread_palette;
+
+void take_palette(Cpu& cpu) {
+  const std::optional<Palette> palette = std::exchange(thread_palette, std::nullopt);
+  if (!palette) return;
+  cpu.tiles_configured = true;
+  for (std::size_t i = 0; i < cpu.tiles.size(); ++i) {
+    const auto [rows, bytes] = (*palette)[i];
+    cpu.tiles[i] = {rows, bytes, {}};
+    for (int row = 0; row < rows; ++row)
+      std::copy_n(cpu.vectors[0].bytes.begin(), bytes, cpu.tiles[i].rows[row].bytes.begin());
+  }
+}
+
+void keep_palette(const Cpu& cpu) {
+  if (!cpu.tiles_configured) return;
+  Palette& palette = thread_palette.emplace();
+  for (std::size_t i = 0; i < cpu.tiles.size(); ++i)
+    palette[i] = {cpu.tiles[i].row_count, cpu.tiles[i].row_bytes};
 }
 
 void run_off_the_end(Cpu& /*cpu*/, const Instruction& /*instruction*/) {
@@ -49,7 +74,8 @@ void run_off_the_end(Cpu& /*cpu*/, const Instruction& /*instruction*/) {
 
 class Kernel : public optimized::InterpretedKernel {
  public:
-  Kernel(GeneratedCode code, DecodeCache& cache) : code_(std::move(code)) {
+  Kernel(GeneratedCode code, DecodeCache& cache, Watcher watcher)
+      : code_(std::move(code)), watcher_(std::move(watcher)) {
     const auto start = reinterpret_cast<std::intptr_t>(code_.instructions.data());
     program_.reserve(code_.instructions.size() / 4);
     std::size_t address = 0;
@@ -79,6 +105,7 @@ class Kernel : public optimized::InterpretedKernel {
 
     Cpu cpu;
     poison(cpu);
+    take_palette(cpu);  // Its tiles get the vectors' poison.
     for (int i = 0; i < std::ssize(arguments); ++i) {
       cpu.general[kArgumentRegisters[i]] = arguments[i];
     }
@@ -89,9 +116,11 @@ class Kernel : public optimized::InterpretedKernel {
     try {
       for (cpu.next = current; cpu.next != nullptr;) {
         current = cpu.next++;
+        if (watcher_) watcher_(cpu, *current);
         current->run(cpu, *current);
       }
       check_return(cpu, return_slot);
+      keep_palette(cpu);
     } catch (const Error& error) {
       fail(addresses_[current - program_.data()], error.what());
     }
@@ -119,18 +148,26 @@ class Kernel : public optimized::InterpretedKernel {
   }
 
   GeneratedCode code_;
+  Watcher watcher_;
   std::vector<Instruction> program_;
   std::vector<std::size_t> addresses_;  // Of each, from the start of the code.
 };
 
 }  // namespace
 
-Interpreter::Interpreter() : cache_(std::make_unique<DecodeCache>()) { load_disassembler(); }
+Interpreter::Interpreter(Watcher watcher)
+    : cache_(std::make_unique<DecodeCache>()), watcher_(std::move(watcher)) {
+  load_disassembler();
+}
 
 Interpreter::~Interpreter() = default;
 
 std::unique_ptr<optimized::InterpretedKernel> Interpreter::adopt(const GeneratedCode& code) {
-  return std::make_unique<Kernel>(code, *cache_);
+  return std::make_unique<Kernel>(code, *cache_, watcher_);
+}
+
+void require_tiles_released() {
+  if (std::exchange(thread_palette, std::nullopt)) throw Error("the plan ends without tilerelease");
 }
 
 }  // namespace assay::x86

@@ -8,6 +8,7 @@
 
 #include <cmath>
 #include <functional>
+#include <thread>
 
 #include "harness/emulation/x86/disassembler.h"
 #include "harness/emulation/x86/error.h"
@@ -44,6 +45,7 @@ std::string run(Isa isa, const Body& body, void* argument = nullptr) {
     Interpreter()
         .adopt({isa, "probe", bytes})
         ->call({reinterpret_cast<Index>(argument), 2, 3, 4, 5});
+    require_tiles_released();
     return "";
   } catch (const Error& error) {
     return error.what();
@@ -157,6 +159,22 @@ TEST(Interpreter, TilesFaultAsOnHardware) {
   for (const auto& [at, value] : {std::pair(48, 3), {16, 12}, {50, 4}}) {
     EXPECT_TRUE(says(with_byte(at, value), "do not fit together"));
   }
+}
+
+TEST(Interpreter, APaletteOutlivesAKernelOnItsOwnThreadAndItsTilesDoNot) {
+  std::array<std::uint8_t, 64> palette{1};
+  palette[16] = 4, palette[48] = 1;
+  const auto configure = assemble([](Code& c) { c.ldtilecfg(ptr[rdi]); });
+  Interpreter()
+      .adopt({Isa::avx512_core_amx, "probe", configure})
+      ->call({reinterpret_cast<Index>(&palette)});
+  const Body store = [](Code& c) { c.tilestored(ptr[rdi + rsi], c.tmm0), c.tilerelease(); };
+  float stored = 0;
+  std::thread([&] {
+    EXPECT_TRUE(says(run(Isa::avx512_core_amx, store, &stored), "not configured"));
+  }).join();
+  EXPECT_EQ(run(Isa::avx512_core_amx, store, &stored), "");
+  EXPECT_TRUE(std::isnan(stored));
 }
 
 TEST(Disassembler, ListsAddressesOperandsAndTargets) {

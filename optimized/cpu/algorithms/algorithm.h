@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "optimized/cpu/machine/machine.h"
+#include "optimized/cpu/model/cost.h"
 #include "optimized/lowering/lower.h"
 #include "optimized/planning/plan.h"
 #include "optimized/planning/schedule.h"
@@ -25,6 +25,9 @@ struct Algorithm {
 
   // Only called for a stage that `propose` has candidates for. Throws ScheduleError.
   std::unique_ptr<Plan> (*build)(const Stage&, const Machine&, const Schedule&);
+
+  // What a candidate's cycles are made of. Null where there is no choice to make.
+  Cost (*cost)(const Stage&, const Machine&, const Schedule&) = nullptr;
 };
 
 extern const Algorithm kPortable, kDirect, kGrouped, kDot, kWinograd, kNibbles;

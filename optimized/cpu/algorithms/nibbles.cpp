@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "optimized/cpu/algorithms/algorithm.h"
-#include "optimized/cpu/algorithms/blocked/cost.h"
 #include "optimized/cpu/machine/parallel.h"
 #include "optimized/cpu/packing/quantised_panel.h"
 #include "optimized/cpu/packing/staging.h"
@@ -190,12 +189,8 @@ class NibblePlan final : public Plan {
 };
 
 // Where B has a row's worth of work or more, the kernels are bound by their vector operations.
-double estimate(const Shape& shape, const Epilogue& epilogue, Index row_limit, Index column_limit,
-                const Machine& machine) {
-  // Cycles for one step of one vector; to copy one term; to wait for one byte; and to start a task.
-  const double unpacking = shape.bytes ? 0.12 : 0.45, each_row = shape.bytes ? 0.2 : 0.52;
-  const double copying = shape.bytes ? 1.2 : 0.3;
-  constexpr double kFetching = 0.02, kTask = 400;
+Cost estimate(const Shape& shape, const Epilogue& epilogue, Index row_limit, Index column_limit,
+              const Machine& machine) {
   const Nest& nest = shape.nest;
   const Index row_blocks = ceil_div(nest.rows[0].extent, row_limit);
   const Index column_blocks = ceil_div(nest.column.extent, column_limit);
@@ -204,12 +199,20 @@ double estimate(const Shape& shape, const Epilogue& epilogue, Index row_limit, I
   const double panels =
       real(ceil_div(nest.column.extent, shape.panel.columns)) / real(column_blocks);
   const double sharers = real(std::clamp<Index>(tasks / machine.threads, 1, column_blocks));
-  const double vector = depth * (std::ceil(rows / kTileRows) * unpacking + rows * each_row) +
-                        rows * (1 + epilogue_cycles(epilogue));
-  const double task =
-      kTask + rows * depth * copying / sharers +
-      panels * (NibbleSpec::vectors(shape.bytes) * vector + real(shape.panel_bytes()) * kFetching);
-  return parallel_cycles(task * real(tasks), tasks, task, machine.threads);
+  const double vectors = panels * NibbleSpec::vectors(shape.bytes), copied = rows * depth / sharers;
+  Events events;
+  events[shape.bytes ? Event::nibble_byte_step : Event::nibble_float_step] =
+      vectors * depth * std::ceil(rows / kTileRows);
+  events[shape.bytes ? Event::nibble_byte_product : Event::nibble_float_product] =
+      vectors * depth * rows;
+  events[shape.bytes ? Event::chunked_term : Event::copied_vector] =
+      shape.bytes ? copied : copied / real(nest.lanes());
+  events[Event::streamed_byte] = panels * real(shape.panel_bytes());
+  events[Event::finished_vector] = vectors * rows;
+  events[Event::epilogue_cycle] = vectors * rows * epilogue_cycles(epilogue);
+  events[Event::pass] = 1;
+  const Cost task = cost_of(events, machine);
+  return parallel_cost(task * real(tasks), tasks, task, machine);
 }
 
 std::vector<Candidate> propose(const Stage& stage, const Machine& machine) {
@@ -220,7 +223,7 @@ std::vector<Candidate> propose(const Stage& stage, const Machine& machine) {
   std::vector<Candidate> candidates;
   for (Index columns = shape->panel.columns; columns <= kMostColumns / 4; columns *= 2) {
     candidates.push_back({{std::string(kName), {{"rows", rows}, {"columns", columns}}},
-                          estimate(*shape, stage.epilogue, rows, columns, machine)});
+                          estimate(*shape, stage.epilogue, rows, columns, machine).cycles});
     if (columns >= shape->nest.column.extent) break;
   }
   return candidates;
@@ -232,8 +235,14 @@ std::unique_ptr<Plan> build(const Stage& stage, const Machine& machine, const Sc
                                       schedule.choice("columns", 1, kMostColumns), machine);
 }
 
+Cost cost(const Stage& stage, const Machine& machine, const Schedule& schedule) {
+  return estimate(*shape_of(stage, machine.isa), stage.epilogue,
+                  schedule.choice("rows", 1, kMostRows),
+                  schedule.choice("columns", 1, kMostColumns), machine);
+}
+
 }  // namespace
 
-const Algorithm kNibbles{kName, true, propose, build};
+const Algorithm kNibbles{kName, true, propose, build, cost};
 
 }  // namespace assay::optimized

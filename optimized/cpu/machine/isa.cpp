@@ -129,6 +129,10 @@ Features present() {
 
 Features features_of(Isa isa) { return kIsas[static_cast<int>(isa)].second; }
 
+bool is_usable(Isa isa, bool (*has_isa)(Isa), bool (*is_permitted)()) {
+  return has_isa(isa) && (!has(isa, amx) || is_permitted());
+}
+
 }  // namespace
 
 std::string_view name(Isa isa) { return kIsas[static_cast<int>(isa)].first; }
@@ -149,6 +153,16 @@ std::optional<Isa> parse_isa(std::string_view text) {
 bool cpu_has(Feature feature) { return (present() & with(0, feature)) != 0; }
 bool cpu_has(Isa isa) { return (features_of(isa) & ~present()) == 0; }
 
-bool runs_natively(Isa isa) { return cpu_has(isa) && (!has(isa, amx) || may_use_tiles()); }
+bool runs_natively(Isa isa) { return is_usable(isa, cpu_has, may_use_tiles); }
+
+std::vector<Isa> usable_isas() { return usable_isas(cpu_has, may_use_tiles); }
+
+std::vector<Isa> usable_isas(bool (*has_isa)(Isa), bool (*may_use_tiles)()) {
+  std::vector<Isa> usable;
+  for (const Isa isa : known_isas()) {
+    if (is_usable(isa, has_isa, may_use_tiles)) usable.push_back(isa);
+  }
+  return usable;
+}
 
 }  // namespace assay::optimized

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace assay::optimized {
 
@@ -60,6 +61,10 @@ bool cpu_has(Isa isa);
 
 // The same, but for AMX it also asks for this process's permission.
 bool runs_natively(Isa isa);
+
+// The known ones that run natively, from the oldest. Tests give another processor's answers.
+std::vector<Isa> usable_isas();
+std::vector<Isa> usable_isas(bool (*has_isa)(Isa), bool (*may_use_tiles)());
 
 // Of 32 bits, in a vector. On `neon`, a vector is a pair of registers.
 inline int lanes_of(Isa isa) { return has(isa, Feature::avx512) ? 16 : 8; }

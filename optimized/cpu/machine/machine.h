@@ -7,12 +7,15 @@
 
 namespace assay::optimized {
 
+struct Prices;
+
 struct Machine {
   Isa isa = Isa::portable;
   int threads = 1;
-  Index l1_bytes = 32 << 10;   // Of one core.
-  Index l2_bytes = 512 << 10;  // Of one core.
-  CodeHost* host = nullptr;    // Needed to run a plan whose ISA this CPU lacks.
+  Index l1_bytes = 32 << 10;       // Of one core.
+  Index l2_bytes = 512 << 10;      // Of one core.
+  CodeHost* host = nullptr;        // Needed to run a plan whose ISA this CPU lacks.
+  const Prices* prices = nullptr;  // Of the cost model. Null: the built-in ones.
 };
 
 // The best native ISA, the threads of the current oneTBB arena, and the real caches.

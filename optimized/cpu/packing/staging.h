@@ -1,6 +1,10 @@
 // Gives the kernel a block of A: in place, or as a converted copy of just the elements that the
 // block touches. Overlapping windows share those elements, so this is no im2col, and its size does
 // not depend on the batch.
+//
+// The exception is for a recipe that takes its rows by pitch, whose tiles would otherwise stop at
+// each line and border. Its copy is unfolded: each tap has all the block's rows one pitch apart,
+// with the padding among them. Only the taps of one window still share their lines.
 #pragma once
 
 #include "optimized/cpu/packing/copier.h"
@@ -28,6 +32,9 @@ struct Footprint {
 
 Footprint footprint_of(const Nest& nest, const Tiling& tiling);
 
+// The same without unfolding, so with each of the source's elements once.
+Footprint folded_footprint_of(const Nest& nest, const Tiling& tiling);
+
 class Staging {
  public:
   Staging(const Nest& nest, const Tiling& tiling, KernelLibrary& library, BufferLayout& workspace);
@@ -40,8 +47,19 @@ class Staging {
                    std::byte* workspace) const;
 
  private:
+  using Ranges = std::array<Range, std::tuple_size_v<decltype(Footprint::dimensions)>>;
+
+  // Where every dimension's index is 0, in the source and in the copy.
+  struct Origin {
+    CopySource source;
+    Index target = 0;
+  };
+
   Range range_of(const Footprint::Dimension& dimension, const OutputBlock& block,
                  const Box& depth) const;
+  void copy(const Origin& origin, const Ranges& ranges) const;
+  void pad(const Origin& origin, const Ranges& ranges) const;
+  void unfold(const Origin& origin, Ranges ranges, std::size_t window) const;
 
   const Nest& nest_;
   bool stages_;

@@ -95,7 +95,8 @@ struct ProductSpec {
   bool operator==(const ProductSpec&) const = default;
 };
 
-// A round is a segment of fixed steps, or else this many vectors of steps.
+// A round is a segment of fixed steps, a matrix instruction's steps, or else this many vectors of
+// steps.
 inline constexpr int kUnroll = 4;
 
 constexpr int steps_together(const ProductSpec& spec, int lanes) {
@@ -104,7 +105,7 @@ constexpr int steps_together(const ProductSpec& spec, int lanes) {
 }
 
 constexpr Index rounds_in(const ProductSpec& spec, int lanes, Index steps) {
-  if (spec.recipe->most_steps > 1) return 0;
+  if (spec.recipe->most_steps > 1) return ceil_div(steps, spec.instruction_steps);
   return spec.fixed_steps > 0 ? 1 : steps / kUnroll / steps_together(spec, lanes);
 }
 
@@ -171,6 +172,10 @@ struct TileCall {
   Index segment_terms = 0;              // Without the zeros that fill its last step.
   Index height = 0, row_pitch = 0;      // For a recipe that takes its rows by pitch.
   const std::byte* gathered = nullptr;  // A line of each gathered operand, kGatheredPitch apart.
+
+  // How this thread's matrix unit is set up; 0 is not at all. A kernel sets it up only where it
+  // needs another way, and leaves it so. With a `count` of 0, it only releases the unit.
+  Index* unit_setup = nullptr;
 };
 
 // Calls generated code, or an object: its interpreter, or compiled code that holds its spec.

@@ -36,8 +36,10 @@ struct Recipe {
   Index most_steps = 1;     // Lanes of depth that one instruction takes.
   Index most_rows = kMaxTileRows;
 
-  // A tile's rows must lie one pitch apart in A, and one kernel takes tiles of any height.
+  // A tile's rows must lie one pitch apart in A, and one kernel takes tiles of any height. An
+  // instruction reads a fixed number of them, so a shorter tile also reads those before its first.
   bool rows_by_pitch = false;
+  Index instruction_rows = 1;  // That number, unless the tallest tile has fewer.
 
   bool multiplies_bytes() const { return lane == Lane::byte_quads; }
   bool sums_integers() const {

@@ -42,7 +42,7 @@ struct Builder {
   }
 
   void split(std::size_t index, Box rows, Box depth) {
-    if (index == nest.windows.size()) return add_region(rows, depth);
+    if (index == nest.windows.size() || nest.recipe().rows_by_pitch) return add_region(rows, depth);
     const NestWindow& window = nest.windows[index];
     const Range all_depth = depth[window.depth];
     for (Range rest = rows[window.row]; rest.size() > 0; rest.begin = rows[window.row].end) {
@@ -61,7 +61,7 @@ struct Builder {
       for_each_in(depth.data(), depth_strides.data(), inner, first,
                   [&](const Segment& segment) { *next_segment++ = segment; });
     }
-    const Row* const first = next_row;
+    Row* const first = next_row;
     const std::size_t last = nest.rows.size() - 1;
     const Row step = row_strides[last];
     const Index length = rows[last].size();
@@ -72,7 +72,11 @@ struct Builder {
                   next_row = line + length;
                 });
 
-    if (nest.recipe().rows_by_pitch) return add_even_runs({first, segments, next_segment});
+    if (nest.recipe().rows_by_pitch) {
+      if (!tiling.stages_a) return add_even_runs({first, segments, next_segment}, length);
+      std::sort(first, next_row, [](const Row& x, const Row& y) { return x.a < y.a; });
+      return add_even_runs({first, segments, next_segment}, next_row - first);
+    }
     const bool slides =
         length > 1 && next_segment != segments && depth[inner].size() == tiling.sliding_steps;
     const Index together = slides ? length : next_row - first;
@@ -80,14 +84,16 @@ struct Builder {
       add_runs({row, segments, next_segment, 0, 0, slides}, together);
   }
 
-  // A run ends where the pitch of its rows changes.
-  void add_even_runs(TileRun run) {
+  // Each `together` rows lie one pitch apart. Whole tiles go first, since an instruction takes as
+  // long over fewer rows.
+  void add_even_runs(TileRun run, Index together) {
     while (run.rows != next_row) {
-      const Row* end = run.rows + 1;
-      run.row_pitch = end != next_row ? end->a - run.rows->a : 0;
-      while (end != next_row && end->a - end[-1].a == run.row_pitch) ++end;
-      add_runs(run, end - run.rows);
-      run.rows = end;
+      run.row_pitch = together > 1 ? run.rows[1].a - run.rows[0].a : 0;
+      const Index rest = together % tiling.tile_rows;
+      for (const Index rows : {together - rest, rest}) {
+        if (rows > 0) add_runs(run, rows);
+        run.rows += rows;
+      }
     }
   }
 
@@ -146,7 +152,7 @@ void RegionTables::update(const Box& rows, const Box& depth, BuiltRegions& built
     shape.rows[i] = rows[i].size();
     shape.depth[i] = depth[i].size();
   }
-  for (std::size_t i = 0; i < nest_.windows.size(); ++i) {
+  for (std::size_t i = 0; i < nest_.windows.size() && !nest_.recipe().rows_by_pitch; ++i) {
     const NestWindow& window = nest_.windows[i];
     const Range reach = coordinates_reached(nest_, window, rows[window.row], depth[window.depth]);
     if (reach.begin < 0 || reach.end > window.size) shape.first_coordinates[i] = reach.begin;

@@ -1,6 +1,9 @@
 // Borders without branches or padded copies. Within a block, the rows that reach the same part of
 // the depth form a region: a dense product over a list of rows and a list of segments. Products
 // with the padding are never formed.
+//
+// A recipe that takes its rows by pitch has no use for short regions. It gets an unfolded copy of A
+// that holds the padding, and so has one region.
 #pragma once
 
 #include <optional>

@@ -72,9 +72,16 @@ Grid depth_grid(const Nest& nest, Blocking blocking, Index least_unit) {
 // Widening these takes registers that a kernel cannot spare.
 bool is_f8(DataType type) { return is_float(type) && size_of(type) == 1; }
 
+// In place, a tile cannot leave its line, and the line must hold all that an instruction reads.
+bool has_whole_lines(const Nest& nest) {
+  return nest.windows.empty() && !nest.row_offsets &&
+         (nest.rows.size() == 1 || nest.rows.back().extent >= nest.recipe().instruction_rows);
+}
+
 bool reads_a_in_place(const Nest& nest) {
   const Axis& inner = nest.inner();
   if (nest.a.dequantisation) return false;
+  if (nest.recipe().rows_by_pitch && !has_whole_lines(nest)) return false;
   if (nest.recipe().keeps_narrow()) {
     return nest.a.type == nest.arithmetic.a && inner.stride.a == 1 &&
            inner.extent % depth_unit(nest) == 0;

@@ -43,7 +43,8 @@ constexpr Recipe amx(std::string_view name, Lane lane) {
           .tier = Tier::matrices,
           .most_steps = kAmxSide,
           .most_rows = kMaxAmxRows,
-          .rows_by_pitch = true};
+          .rows_by_pitch = true,
+          .instruction_rows = kAmxSide};
 }
 
 // vpmaddubsw is absent, since on bytes it saturates. The first that fits is taken, so a 512-bit

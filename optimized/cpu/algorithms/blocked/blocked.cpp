@@ -69,6 +69,7 @@ class BlockedPlan final : public Plan {
         while (task - first >= ((*nest).*count)()) first += ((*nest++).*count)();
         ((*nest).*run_one)(task - first, arguments, worker);
       }
+      if (total > 0) nest->release_matrix_unit(worker);
     });
   }
 
@@ -93,7 +94,11 @@ constexpr Algorithm blocked_algorithm() {
           .build = [](const Stage& stage, const Machine& machine,
                       const Schedule& schedule) -> std::unique_ptr<Plan> {
             return std::make_unique<BlockedPlan>(stage, machine, kPattern, blocking_of(schedule));
-          }};
+          },
+          .cost =
+              [](const Stage& stage, const Machine& machine, const Schedule& schedule) {
+                return searched_cost(stage, machine, kPattern, blocking_of(schedule));
+              }};
 }
 
 }  // namespace

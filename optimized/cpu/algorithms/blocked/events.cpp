@@ -14,7 +14,6 @@ constexpr double kShortRunBytes = 256;
 constexpr Index kLongRunBytes = 4096, kFewestRuns = 4;
 constexpr double kContendedCycles = 300;  // For a line to move between cores; longer work hides it.
 constexpr Index kL1WayBytes = 4096;
-constexpr Index kL2sInLastCache = 24;  // Roughly: that cache is shared, often with other programs.
 
 // 0 while a block fits in half of a cache, and 1 once it is half as large again as the cache.
 double overflow(double bytes, Index cache) {
@@ -46,6 +45,12 @@ class Counter {
     columns_ = real(nest.column.extent) / real(tiling.column_blocks);
     panels_ = real(ceil_div(nest.column.extent, tiling.panel)) / real(tiling.column_blocks);
     passes_ = real(tiling.depth.blocks()) / real(tiling.splits);
+    if (nest.recipe().rows_by_pitch) {
+      const Index together = std::min(nest.recipe().instruction_rows, tiling.tile_rows);
+      tiles_ = pieces_by_pitch(tiling.tile_rows);
+      idle_rows_ = pieces_by_pitch(together) * real(together) - rows_;
+      return;
+    }
     for (const NestWindow& window : nest.windows) {
       const Index taps = std::min(nest.rows[window.row].extent, nest.depth[window.depth].extent);
       const Index blocks =
@@ -53,7 +58,7 @@ class Counter {
       regions_ *= std::min(real(tiling.rows.block[window.row]), 1 + real(taps - 1) / real(blocks));
       reached_ *= reached_share(nest, window);
     }
-    const bool by_line = tiling.sliding_steps > 0 || nest.recipe().rows_by_pitch;
+    const bool by_line = tiling.sliding_steps > 0;
     const double lines = by_line ? rows_ / real(tiling.rows.block[tiling.rows.rank - 1]) : 0;
     tiles_ =
         std::min(rows_, std::ceil(rows_ / real(tiling.tile_rows)) + (regions_ + lines - 1) / 2);
@@ -72,7 +77,7 @@ class Counter {
     if (!nest_.windows.empty() && tiling_.rows.blocks() * tiling_.depth.blocks() > 1) {
       events_[Event::table_entry] = rows_ + regions_ * (10 + real(tiling_.segments()));
     }
-    for (double& count : events_.counts) count *= passes_;
+    for (double& count : events_.values) count *= passes_;
     count_finish(epilogue);
     return events_;
   }
@@ -81,12 +86,24 @@ class Counter {
   bool along_depth() const { return nest_.pattern == Pattern::along_depth; }
   bool prepacked() const { return tiling_.prepacks_b; }
 
+  // Of at most `height` rows, in a block. They span the lines of a copy, but not those in place.
+  double pieces_by_pitch(Index height) const {
+    const Grid& grid = tiling_.rows;
+    std::size_t cut = grid.rank - 1;
+    while (tiling_.stages_a && cut > 0 && grid.blocks_along(cut) == 1) --cut;
+    const Index run = tiling_.stages_a ? grid.block_size() : grid.block[cut];
+    const Index last = run / grid.block[cut] * grid.last_block_along(cut),
+                others = grid.blocks_along(cut) - 1;
+    return rows_ * real(others * ceil_div(run, height) + ceil_div(last, height)) /
+           real(others * run + last);
+  }
+
   void count_kernel() {
     const Index inner = tiling_.inner_block(),
                 single = round_up(inner, tiling_.depth_unit) / nest_.recipe().depth_per_lane();
     const Index whole = along_depth() ? single / nest_.lanes() : single,
                 odd = along_depth() ? single % nest_.lanes() : 0;
-    const double segments = depth_ * reached_ / real(inner), height = rows_ / tiles_,
+    const double segments = depth_ * reached_ / real(inner), height = (rows_ + idle_rows_) / tiles_,
                  calls = tiles_ * panels_;
     steps_ = segments * real(whole + odd + (tiling_.variant != nullptr ? 1 : 0));
     const auto across = [&](Index columns) {
@@ -104,9 +121,10 @@ class Counter {
       events_[Event::partial_sum] = rows_ * (along_depth() ? panels_ : vectors) * (1 - 1 / passes_);
     if (nest_.recipe().multiplies_bytes()) count_compensation(segments, vectors);
     if (nest_.recipe().most_steps > 1) return count_matrix_unit(segments, vectors);
-    events_[tiling_.variant != nullptr   ? Event::variant_cycle
-            : nest_.recipe().accumulates ? Event::fused_cycle
-                                         : Event::integer_cycle] += busy_cycles_;
+    events_[tiling_.variant != nullptr      ? Event::variant_cycle
+            : nest_.recipe().keeps_narrow() ? Event::narrow_cycle
+            : nest_.recipe().accumulates    ? Event::fused_cycle
+                                            : Event::integer_cycle] += busy_cycles_;
 
     const bool slides = tiling_.sliding_steps > 0;
     const double shared =
@@ -148,13 +166,15 @@ class Counter {
   // Here the steps were counted as if an instruction took one.
   void count_matrix_unit(double segments, double vectors) {
     busy_cycles_ /= real(tiling_.depth_unit / nest_.recipe().depth_per_lane());
-    events_[Event::fused_cycle] += busy_cycles_;
+    events_[Event::matrix_cycle] = busy_cycles_;
     events_[Event::looped_segment] = tiles_ * panels_ * segments;
     events_[Event::partial_sum] += rows_ * vectors;
     events_[Event::tile] = 4 * tiles_ * panels_;
-    events_[Event::setup] = tiling_.holds_b && nest_.rows.size() == 1 ? panels_
-                            : tiling_.holds_b                         ? tiles_ * panels_
-                                                                      : tiles_;
+    const double lines =
+        tiling_.stages_a ? 1 : rows_ / real(tiling_.rows.block[tiling_.rows.rank - 1]);
+    const double runs =
+        std::min(tiles_, lines * (tiles_ * real(tiling_.tile_rows) > rows_ ? 2 : 1));
+    events_[Event::matrix_drain] = tiling_.holds_b ? runs * panels_ : tiles_;
   }
 
   // The held operand stays in L1 if it fits there beside the one that streams past.
@@ -299,17 +319,21 @@ class Counter {
   void count_a() {
     const auto &lanes = footprint_.dimensions[0],
                &lines = footprint_.dimensions[footprint_.flat ? 2 : 1];
-    double elements = rows_ * depth_ / real(tiling_.rows.block_size() * tiling_.depth.block_size());
-    for (std::size_t i = 0; i < footprint_.rank; ++i)
-      elements *= real(footprint_.dimensions[i].block);
-    if (!tiling_.stages_a) elements = std::min(elements, rows_ * depth_ * groups_in(columns_));
+    const auto elements_in = [&](const Footprint& footprint) {
+      double count = rows_ * depth_ / real(tiling_.rows.block_size() * tiling_.depth.block_size());
+      for (std::size_t i = 0; i < footprint.rank; ++i) count *= real(footprint.dimensions[i].block);
+      return tiling_.stages_a ? count : std::min(count, rows_ * depth_ * groups_in(columns_));
+    };
+    const Footprint& source =
+        nest_.recipe().rows_by_pitch ? folded_footprint_of(nest_, tiling_) : footprint_;
+    const double elements = elements_in(footprint_);
     Index run = 1;
-    for (std::size_t round = 0; round < footprint_.rank; ++round) {
-      for (std::size_t i = 0; i < footprint_.rank; ++i) {
-        if (footprint_.dimensions[i].source == run) run *= footprint_.dimensions[i].block;
+    for (std::size_t round = 0; round < source.rank; ++round) {
+      for (std::size_t i = 0; i < source.rank; ++i) {
+        if (source.dimensions[i].source == run) run *= source.dimensions[i].block;
       }
     }
-    const double size = stored_bytes(nest_.a), bytes = elements * size;
+    const double size = stored_bytes(nest_.a), bytes = elements_in(source) * size;
     const double blocks = real(tiling_.batches * tiling_.rows.blocks() * tiling_.depth.blocks() *
                                (nest_.group_width > 0 ? tiling_.column_blocks : 1));
     count_fetch(kA, bytes, real(run) * size, bytes * blocks,
@@ -375,15 +399,12 @@ class Counter {
   const Footprint footprint_ = footprint_of(nest_, tiling_);
   double rows_ = 1, columns_ = 1, depth_ = 1, panels_ = 1, tiles_ = 1, steps_ = 0;
   double passes_ = 1, regions_ = 1, reached_ = 1, busy_cycles_ = 0;
+  double idle_rows_ = 0;                    // Multiplied only to fill an instruction.
   std::array<bool, 2> strides_in_place_{};  // The kernel itself strides through the tensor.
   Events events_;
 };
 
 }  // namespace
-
-double epilogue_cycles(const Epilogue& epilogue) {
-  return 0.5 * real(std::ssize(epilogue.steps)) + (size_of(epilogue.out.type) == 4 ? 1 : 2);
-}
 
 Events count_events(const Nest& nest, const Tiling& tiling, const Epilogue& epilogue,
                     const Machine& machine) {

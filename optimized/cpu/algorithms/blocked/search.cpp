@@ -36,14 +36,33 @@ Dims block_limits(Index extent, Index least, Index most, Index threads) {
   return limits;
 }
 
+// The deepest first. Empty unless every contraction can be arranged so.
+std::vector<Nest> nests_of(const Stage& stage, const Arrangement& how) {
+  std::vector<Nest> nests;
+  for (const Contraction& contraction : stage.contractions) {
+    auto nest = arrange(stage, contraction, how);
+    if (!nest) return {};
+    nests.push_back(std::move(*nest));
+  }
+  std::stable_sort(nests.begin(), nests.end(), [](const Nest& x, const Nest& y) {
+    return total_extent(x.depth) > total_extent(y.depth);
+  });
+  return nests;
+}
+
+// Phases are alike, so the deepest few stand for all.
+Cost sampled_cost(std::span<const Nest> nests, const Stage& stage, const Blocking& blocking,
+                  const Machine& machine) {
+  if (nests.size() <= kMostModelledNests)
+    return blocking_cost(nests, stage.epilogue, blocking, machine);
+  return blocking_cost(nests.first(kMostModelledNests), stage.epilogue, blocking, machine) *
+         (real(std::ssize(nests)) / kMostModelledNests);
+}
+
 class Search {
  public:
   Search(std::vector<Nest> nests, const Stage& stage, const Machine& machine, Blocking usual)
       : nests_(std::move(nests)), stage_(stage), machine_(machine) {
-    // Phases are alike, so the deepest few stand for all.
-    std::stable_sort(nests_.begin(), nests_.end(), [](const Nest& x, const Nest& y) {
-      return total_extent(x.depth) > total_extent(y.depth);
-    });
     const Nest& nest = nests_[0];
     rows_ = block_limits(total_extent(nest.rows), 12, 3072, machine.threads);
     columns_ = block_limits(nest.column.extent, 16, 1024, machine.threads);
@@ -112,10 +131,7 @@ class Search {
   }
 
   Priced priced(const Blocking& blocking) const {
-    const std::size_t modelled = std::min(nests_.size(), kMostModelledNests);
-    const double cycles =
-        estimate_cycles(std::span(nests_).first(modelled), stage_.epilogue, blocking, machine_);
-    return {blocking, cycles * static_cast<double>(nests_.size()) / static_cast<double>(modelled)};
+    return {blocking, sampled_cost(nests_, stage_, blocking, machine_).cycles};
   }
 
   void consider(const Blocking& blocking) {
@@ -176,16 +192,18 @@ std::vector<Priced> search_blockings(const Stage& stage, const Machine& machine,
   std::vector<Priced> found;
   for (Index i = 0; i < 2 * kTiers; ++i) {
     const Blocking usual{.recipe = i / 2, .swap = i % 2};
-    std::vector<Nest> nests;
-    for (const Contraction& contraction : stage.contractions) {
-      if (auto nest = arrange(stage, contraction, usual.arrangement(machine.isa, pattern)))
-        nests.push_back(std::move(*nest));
-    }
-    if (nests.size() < stage.contractions.size()) continue;
+    std::vector<Nest> nests = nests_of(stage, usual.arrangement(machine.isa, pattern));
+    if (nests.empty()) continue;
     for (const Priced& one : Search(std::move(nests), stage, machine, usual).run())
       found.push_back(one);
   }
   return found;
+}
+
+Cost searched_cost(const Stage& stage, const Machine& machine, Pattern pattern,
+                   const Blocking& blocking) {
+  return sampled_cost(nests_of(stage, blocking.arrangement(machine.isa, pattern)), stage, blocking,
+                      machine);
 }
 
 }  // namespace assay::optimized

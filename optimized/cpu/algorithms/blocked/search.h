@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "optimized/cpu/machine/machine.h"
+#include "optimized/cpu/model/cost.h"
 #include "optimized/cpu/tiling/tiling.h"
 
 namespace assay::optimized {
@@ -12,5 +12,9 @@ namespace assay::optimized {
 // With their cycles. Empty where the pattern cannot run the stage.
 std::vector<std::pair<Blocking, double>> search_blockings(const Stage& stage,
                                                           const Machine& machine, Pattern pattern);
+
+// The cost that the search gives a blocking which the stage can run.
+Cost searched_cost(const Stage& stage, const Machine& machine, Pattern pattern,
+                   const Blocking& blocking);
 
 }  // namespace assay::optimized

@@ -135,7 +135,7 @@ void TiledNest::make_kernels(const Epilogue& epilogue, KernelLibrary& library) {
     spec.product = products_[slides] = product_spec(slides != 0);
     const bool any_height = nest_.recipe().rows_by_pitch;
     for (int height = 1; height <= (any_height ? 1 : tiling_.tile_rows); ++height) {
-      spec.rows = any_height ? static_cast<int>(nest_.recipe().most_rows) : height;
+      spec.rows = any_height ? static_cast<int>(tiling_.tile_rows) : height;
       spec.step =
           tiling_.holds_b ? TileCursor{.rows = spec.rows * Index{sizeof(Row)}} : next_panel_;
       for (const int last : {0, 1}) {
@@ -277,12 +277,19 @@ void TiledNest::run(Index task, const Arguments& arguments, Worker& worker) cons
                   .add_sums = pass.box > boxes.begin,
                   .finish = pass.box + 1 == boxes.end,
                   .b_is_offset = b_is_offset,
-                  .segment_terms = pass.depth[nest_.depth.size() - 1].size()};
+                  .segment_terms = pass.depth[nest_.depth.size() - 1].size(),
+                  .unit_setup = &worker.unit_setup};
     aim_streams(task, pass, runs, arguments, call);
     multiply(runs, block.columns.size(), call);
   }
   if (separate_epilogue_ && tiling_.splits == 1)
     separate_epilogue_->finish(block, sums, arguments.tensors, worker.workspace);
+}
+
+void TiledNest::release_matrix_unit(Worker& worker) const {
+  if (worker.unit_setup == 0) return;
+  TileCall call{.count = 0, .unit_setup = &worker.unit_setup};
+  kernels_[0][1][nest_.column.extent < tiling_.panel ? 1 : 0](&call);
 }
 
 void TiledNest::multiply(std::span<const TileRun> runs, Index columns, TileCall& call) const {

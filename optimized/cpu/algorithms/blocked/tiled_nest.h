@@ -27,6 +27,7 @@ struct Worker {
   std::byte* workspace = nullptr;
   Held a, b;
   BuiltRegions regions;
+  Index unit_setup = 0;  // As in TileCall.
 };
 
 class TiledNest {
@@ -39,6 +40,9 @@ class TiledNest {
 
   Index tasks() const { return tiling_.tasks(); }
   void run(Index task, const Arguments& arguments, Worker& worker) const;
+
+  // After a worker's last task, of this nest or another of its plan.
+  void release_matrix_unit(Worker& worker) const;
 
   // Once all tasks have run, these add up the parts of split sums and finish them.
   Index reductions() const { return tiling_.splits > 1 ? tiling_.output_blocks() : 0; }

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "optimized/cpu/algorithms/algorithm.h"
-#include "optimized/cpu/algorithms/blocked/cost.h"
 #include "optimized/cpu/algorithms/winograd/plan.h"
 
 namespace assay::optimized {
@@ -13,8 +12,8 @@ namespace {
 constexpr std::string_view kName = "winograd";
 constexpr std::size_t kMostCandidates = 16;
 
-double estimate(const Nest& nest, const WinogradShape& shape, const Epilogue& epilogue,
-                const Machine& machine) {
+Cost estimate(const Nest& nest, const WinogradShape& shape, const Epilogue& epilogue,
+              const Machine& machine) {
   const Tiling& tiling = shape.tiling;
   double outputs = 1, patches = 1;  // In one task, on average.
   for (const Axis& axis : nest.rows) {
@@ -26,32 +25,51 @@ double estimate(const Nest& nest, const WinogradShape& shape, const Epilogue& ep
   const double points = real(shape.points), tiles = std::ceil(patches / real(tiling.tile_rows));
   const double vectors = real(tiling.column_block) / kTransformLanes,
                across = real(tiling.panel) / real(nest.lanes());
-  const double step = step_cycles(nest.recipe(), patches / tiles, across) *
-                      (nest.recipe().accumulates ? 1.05 : 1.3);
-  const double multiply =
-      points * tiles *
-      (20 + real(tiling.column_block / tiling.panel) * (real(shape.steps) * step + 20));
+  const double panels = real(tiling.column_block / tiling.panel);
+  const double cycles = points * tiles * panels * real(shape.steps) *
+                        step_cycles(nest.recipe(), patches / tiles, across);
+  const bool fused = nest.recipe().accumulates;
+  Events multiply;
+  multiply[fused ? Event::fused_cycle : Event::integer_cycle] = cycles;
+  multiply[fused ? Event::point_fused_cycle : Event::point_integer_cycle] = cycles;
+  multiply[Event::point_tile] = points * tiles * (1 + panels);
 
   // Filters come from the shared cache or from memory, and the rest spills there if it is large.
   const double boxes = real(tiling.depth.blocks()), filter_bytes = real(shape.filter_box_bytes);
-  const double far =
-      filter_bytes * boxes * real(tiling.column_blocks) > 24 * real(machine.l2_bytes) ? 0.25 : 0.08;
+  Events fetch;
+  fetch[Event::filter_byte] = filter_bytes;
+  if (filter_bytes * boxes * real(tiling.column_blocks) > real(kL2sInLastCache * machine.l2_bytes))
+    fetch[Event::far_filter_byte] = filter_bytes;
   const double spilled =
       std::min(1.0, points * real(shape.input_point_pitch + shape.sums_point_pitch) /
                         real(machine.l2_bytes));
-  const double per_vector = 2 + 2 * spilled, input_vectors = real(shape.input_bytes) / 32;
-  const Index sharers =
-      std::clamp<Index>(tiling.tasks() / machine.threads, 1, tiling.column_blocks);
-  const double input = patches * points * (3 + input_vectors * per_vector) +
-                       outputs * input_vectors * (tiling.stages_a ? 4 : 2);
-  const double output = patches * points * (1 + vectors * per_vector);
-  const double finish =
-      outputs * (8 + vectors * (epilogue_cycles(epilogue) + (nest.finishes_along_rows() ? 5 : 1)));
-  const double task = 1000 + finish +
-                      boxes * (std::hypot(multiply, filter_bytes * far) + input / real(sharers) +
-                               patches * points * input_vectors * spilled + output);
-  return parallel_cycles(task * real(tiling.tasks()), tiling.tasks(),
-                         task * real(shape.patches) / patches, machine.threads);
+
+  // Tasks that differ only in their columns share the transformed inputs.
+  const double share =
+      1 / real(std::clamp<Index>(tiling.tasks() / machine.threads, 1, tiling.column_blocks));
+  const double input_vectors = real(shape.input_bytes) / (4 * kTransformLanes);
+  const double transformed = patches * points * (share * input_vectors + vectors);
+  Events transforms;
+  transforms[Event::input_point] = patches * points * share;
+  transforms[Event::output_point] = patches * points;
+  transforms[Event::patch_vector] = transformed + outputs * input_vectors * share;
+  transforms[Event::spilled_vector] =
+      spilled * (2 * transformed + patches * points * input_vectors);
+  if (tiling.stages_a) transforms[Event::copied_vector] = outputs * input_vectors * share;
+
+  Events finish;
+  finish[Event::pass] = 2;  // One to multiply, and one to finish.
+  finish[Event::finished_row] = outputs;
+  finish[Event::finished_vector] = outputs * vectors;
+  finish[Event::epilogue_cycle] = outputs * vectors * epilogue_cycles(epilogue);
+  if (nest.finishes_along_rows())
+    finish[Event::transposed_output] = outputs * real(tiling.column_block);
+
+  const Cost box = overlapped(cost_of(multiply, machine), cost_of(fetch, machine)) +
+                   cost_of(transforms, machine);
+  const Cost task = box * boxes + cost_of(finish, machine);
+  return parallel_cost(task * real(tiling.tasks()), tiling.tasks(),
+                       task * (real(shape.patches) / patches), machine);
 }
 
 std::vector<Candidate> propose(const Stage& stage, const Machine& machine) {
@@ -68,7 +86,7 @@ std::vector<Candidate> propose(const Stage& stage, const Machine& machine) {
       for (const Index columns : {16, 32, 64, 128, 256}) {
         const WinogradChoice choice{size, tile_rows, tile_columns, patches, columns};
         if (const auto shape = winograd_shape(*nest, choice))
-          priced.emplace_back(estimate(*nest, *shape, stage.epilogue, machine), choice);
+          priced.emplace_back(estimate(*nest, *shape, stage.epilogue, machine).cycles, choice);
       }
     }
   }
@@ -89,18 +107,27 @@ std::vector<Candidate> propose(const Stage& stage, const Machine& machine) {
   return candidates;
 }
 
-std::unique_ptr<Plan> build(const Stage& stage, const Machine& machine, const Schedule& schedule) {
-  const Nest nest = *winograd_nest(stage, machine.isa);
+WinogradShape shape_of(const Nest& nest, const Schedule& schedule) {
   const auto shape = winograd_shape(
       nest, {schedule.choice("size", 2, 4), schedule.choice("tile_rows", 1, kMaxTileRows),
              schedule.choice("tile_columns", 1, 256), schedule.choice("patches", 1, 1024),
              schedule.choice("columns", 1, 4096)});
   if (!shape) throw ScheduleError("its size, tiles or blocks are too large");
-  return make_winograd_plan(nest, *shape, stage.epilogue, machine);
+  return *shape;
+}
+
+std::unique_ptr<Plan> build(const Stage& stage, const Machine& machine, const Schedule& schedule) {
+  const Nest nest = *winograd_nest(stage, machine.isa);
+  return make_winograd_plan(nest, shape_of(nest, schedule), stage.epilogue, machine);
+}
+
+Cost cost(const Stage& stage, const Machine& machine, const Schedule& schedule) {
+  const Nest nest = *winograd_nest(stage, machine.isa);
+  return estimate(nest, shape_of(nest, schedule), stage.epilogue, machine);
 }
 
 }  // namespace
 
-const Algorithm kWinograd{kName, true, propose, build};
+const Algorithm kWinograd{kName, true, propose, build, cost};
 
 }  // namespace assay::optimized
