@@ -4,8 +4,28 @@
 # One file needs a device compiler, so a custom command compiles it. CMake's own HIP language does
 # not find Debian's packages, and its CUDA language drops -std=c++20 in version 3.25.
 set(ASSAY_GPU_PLATFORMS auto CACHE STRING "auto, none, or a list of hip and cuda: the first is `gpu`")
-set(ASSAY_HIP_ARCHITECTURES "gfx90a;gfx942" CACHE STRING "The AMD GPUs to build for")
-set(ASSAY_CUDA_ARCHITECTURES "sm_90" CACHE STRING "The NVIDIA GPUs to build for")
+set(ASSAY_HIP_ARCHITECTURES native CACHE STRING "The AMD GPUs to build for")
+set(ASSAY_CUDA_ARCHITECTURES native CACHE STRING "The NVIDIA GPUs to build for")
+
+# `native` is the GPUs that the vendor's tool lists, or the fallback on a machine without one.
+function(assay_resolve_native option fallback pattern prefix)
+  if(NOT "${${option}}" STREQUAL native)
+    return()
+  endif()
+  execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE listing RESULT_VARIABLE status ERROR_QUIET)
+  string(REGEX MATCHALL "${pattern}" found "${listing}")
+  list(TRANSFORM found REPLACE "Name:| |\\.|\n" "")
+  list(TRANSFORM found PREPEND "${prefix}")
+  list(REMOVE_DUPLICATES found)
+  if(NOT status EQUAL 0 OR NOT found)
+    set(found ${fallback})
+  endif()
+  set(${option} ${found} PARENT_SCOPE)
+endfunction()
+find_program(ASSAY_ROCMINFO rocminfo HINTS $ENV{ROCM_PATH} /opt/rocm PATH_SUFFIXES bin)
+assay_resolve_native(ASSAY_HIP_ARCHITECTURES "gfx90a;gfx942" "Name: +gfx[0-9a-f]+" "" ${ASSAY_ROCMINFO})
+assay_resolve_native(ASSAY_CUDA_ARCHITECTURES sm_90 "[0-9]+\\.[0-9]" sm_
+                     nvidia-smi --query-gpu=compute_cap --format=csv,noheader)
 
 set(ASSAY_GPU_PLATFORMS_FOUND "")
 set(wanted ${ASSAY_GPU_PLATFORMS})
@@ -35,25 +55,59 @@ function(assay_find_cuda)
     list(APPEND command -gencode=arch=compute_${number},code=sm_${number})
   endforeach()
   set(ASSAY_cuda_COMMAND ${command} PARENT_SCOPE)
+  set(ASSAY_CUDA_MAJOR ${CUDAToolkit_VERSION_MAJOR} PARENT_SCOPE)
+  set(ASSAY_CUDA_FOLDERS ${CUDAToolkit_LIBRARY_DIR} ${CUDAToolkit_INCLUDE_DIRS} PARENT_SCOPE)
 endfunction()
 
-# Debian's device libraries predate gfx942. All that it needs of its own is the number of its ISA.
+# assay_find_nvidia_library(NAME HEADER MAJOR) makes the target assay_NAME where the toolkit or the
+# system has that library, or else the wheels that come with PyTorch, whose files have a version.
+function(assay_find_nvidia_library name header major)
+  if(NOT TARGET assay_cuda_runtime)
+    return()
+  endif()
+  execute_process(COMMAND python3 -c "import nvidia; print(*nvidia.__path__, sep=';', end='')"
+                  OUTPUT_VARIABLE wheels ERROR_QUIET)
+  set(folders "")
+  foreach(root IN LISTS wheels)
+    file(GLOB found ${root}/*/lib ${root}/*/include)
+    list(APPEND folders ${found})
+  endforeach()
+  find_library(ASSAY_${name}_LIBRARY NAMES ${name} lib${name}.so.${major}
+               HINTS ${ASSAY_CUDA_FOLDERS} PATHS ${folders})
+  find_path(ASSAY_${name}_INCLUDE ${header} HINTS ${ASSAY_CUDA_FOLDERS} PATHS ${folders})
+  if(ASSAY_${name}_LIBRARY AND ASSAY_${name}_INCLUDE)
+    add_library(assay_${name} INTERFACE)
+    target_link_libraries(assay_${name} INTERFACE ${ASSAY_${name}_LIBRARY} assay_cuda_runtime)
+    target_include_directories(assay_${name} SYSTEM INTERFACE ${ASSAY_${name}_INCLUDE})
+  endif()
+endfunction()
+
+# Debian's device libraries predate gfx942. All that a later GPU needs of its own is its number.
 function(assay_complete_device_libraries from folder)
   file(COPY ${from}/ DESTINATION ${folder})
-  if(NOT EXISTS ${folder}/oclc_isa_version_942.bc)
-    file(WRITE ${folder}/942.ll
-         "@__oclc_ISA_version = linkonce_odr protected addrspace(4) constant i32 9402\n")
+  foreach(architecture IN LISTS ASSAY_HIP_ARCHITECTURES)
+    string(REGEX REPLACE "^gfx" "" name ${architecture})
+    if(EXISTS ${folder}/oclc_isa_version_${name}.bc OR NOT name MATCHES "^([0-9]+)([0-9])([0-9a-f])$")
+      continue()
+    endif()
+    math(EXPR number "${CMAKE_MATCH_1} * 1000 + ${CMAKE_MATCH_2} * 100 + 0x${CMAKE_MATCH_3}")
+    file(WRITE ${folder}/${name}.ll
+         "@__oclc_ISA_version = linkonce_odr protected addrspace(4) constant i32 ${number}\n")
     execute_process(COMMAND ${ASSAY_HIP_COMPILER} --target=amdgcn-amd-amdhsa -nogpulib -w -c
-                            -emit-llvm 942.ll -o oclc_isa_version_942.bc
+                            -emit-llvm ${name}.ll -o oclc_isa_version_${name}.bc
                     WORKING_DIRECTORY ${folder} COMMAND_ERROR_IS_FATAL ANY)
-  endif()
+  endforeach()
 endfunction()
 
 function(assay_find_hip)
   set(roots $ENV{ROCM_PATH} /opt/rocm)
   find_path(ASSAY_HIP_INCLUDE hip/hip_runtime.h HINTS ${roots} PATH_SUFFIXES include)
   find_library(ASSAY_HIP_LIBRARY amdhip64 HINTS ${roots} PATH_SUFFIXES lib)
-  find_program(ASSAY_HIP_COMPILER NAMES amdclang++ clang++-19 HINTS ${roots}
+  set(clang clang++-19)
+  if(gfx950 IN_LIST ASSAY_HIP_ARCHITECTURES)
+    set(clang clang++-22)
+  endif()
+  find_program(ASSAY_HIP_COMPILER NAMES amdclang++ ${clang} HINTS ${roots}
                PATH_SUFFIXES bin llvm/bin)
   if(NOT ASSAY_HIP_INCLUDE OR NOT ASSAY_HIP_LIBRARY OR NOT ASSAY_HIP_COMPILER)
     return()
@@ -78,6 +132,10 @@ function(assay_find_hip)
     assay_complete_device_libraries(${libraries}/amdgcn/bitcode ${bitcode})
     # Its runtime loads no newer code object.
     list(APPEND command --rocm-device-lib-path=${bitcode} -mcode-object-version=4)
+    # Its headers read a macro that later compilers have dropped. The kernels do not.
+    if(ASSAY_HIP_COMPILER MATCHES "-22$")
+      list(APPEND command -D__AMDGCN_WAVEFRONT_SIZE=64)
+    endif()
   endif()
   list(TRANSFORM ASSAY_HIP_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABLE targets)
   set(ASSAY_hip_COMMAND ${command} ${targets} PARENT_SCOPE)
@@ -105,6 +163,7 @@ function(assay_device_object platform source object)
   cmake_path(GET object PARENT_PATH folder)
   file(MAKE_DIRECTORY ${folder})
   add_custom_command(OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d
+    COMMAND sh -c "rm -f *.cubin"
     COMMAND ${ASSAY_${platform}_COMMAND} -std=c++20 -O2 -I${PROJECT_SOURCE_DIR} -MD -MF ${object}.d
             -c ${source} -o ${object}
     WORKING_DIRECTORY ${folder} COMMENT "Building the ${platform} kernels" VERBATIM)

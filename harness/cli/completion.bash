@@ -20,8 +20,9 @@ _assay() {
       --op) choices='conv deconv ip gemm qlinearconv' ;;
       --isa) choices='all portable avx2 avx2_vnni avx2_vnni_2 avx512_core avx512_core_vnni
                       avx512_core_bf16 avx512_core_fp16 avx512_core_amx avx512_core_amx_fp16
-                      avx10_2 avx10_2_amx_2 neon gfx90a gfx942 sm_90 gpu_generic' ;;
-      --backend | --against) choices='cpu gpu gpu-sim reference file onednn onnxruntime blas gpu-blas' ;;
+                      avx10_2 avx10_2_amx_2 neon gfx90a gfx942 gfx950 gfx1100 gfx1201 sm_80 sm_90
+                      gpu_generic' ;;
+      --backend | --against) choices='cpu gpu gpu-sim reference file onednn onnxruntime blas gpu-blas gpu-dnn' ;;
     esac
   fi
   # Where nothing matches, the shell offers file names.

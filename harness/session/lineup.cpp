@@ -151,7 +151,8 @@ class LineupBuilder {
 
 void validate_isa(const std::string& isa, const Location& location) {
   Names known = cpu_isas();
-  known.insert(known.end(), {"gfx90a", "gfx942", "sm_90", "gpu_generic"});
+  known.insert(known.end(), {"gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "sm_80", "sm_90",
+                             "gpu_generic"});
   if (contains(known, isa) || contains(foreign_cpu_isas(), isa) || is_gpu_isa(isa)) return;
   throw InputError(location, fmt::format("unknown ISA '{}'; choose from {}{}", isa, join(known),
                                          suggestion(isa, {known.begin(), known.end()})));

@@ -2,8 +2,9 @@
 assay_library(gpu
   SOURCES planner.cpp
           algorithms/algorithms.cpp algorithms/cost.cpp algorithms/encoding.cpp
-          algorithms/expansion.cpp algorithms/launches.cpp algorithms/program.cpp algorithms/recipe.cpp
-          algorithms/staging.cpp algorithms/two_passes.cpp
+          algorithms/expansion.cpp algorithms/launches.cpp algorithms/loops.cpp
+          algorithms/plain.cpp algorithms/program.cpp algorithms/recipe.cpp
+          algorithms/staging.cpp algorithms/two_passes.cpp algorithms/warpgroups.cpp
   PUBLIC assay::optimized
   PRIVATE fmt::fmt)
 

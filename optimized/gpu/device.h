@@ -22,6 +22,9 @@ struct DeviceInfo {
 
   // HIP counts a launch's threads in 32 bits, and a block has up to 512.
   Index most_blocks = (Index{1} << 23) - 1;
+
+  int shared_bytes = 64 << 10;  // The most that a block may have.
+  bool has_warpgroups = false;  // It is a Hopper: later GPUs have no wgmma.
 };
 
 // The calls throw std::runtime_error, and two threads may make them at once.

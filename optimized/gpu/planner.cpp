@@ -10,6 +10,15 @@
 namespace assay::optimized::gpu {
 namespace {
 
+bool is_due(When when, const Job& job) {
+  if (when == When::always) return true;
+  const auto is_aligned = [&](const Source& source) {
+    const auto buffer = reinterpret_cast<std::uintptr_t>(job.buffers[source.place.slot]);
+    return (buffer + source.place.offset) % kChunkBytes == 0;
+  };
+  return (is_aligned(job.sources[0]) && is_aligned(job.sources[1])) == (when == When::aligned);
+}
+
 void launch_all(const Device& device, const Program& program, const std::vector<Launch>& launches,
                 std::byte* tables, const Arguments& arguments) {
   for (const Launch& launch : launches) {
@@ -22,6 +31,7 @@ void launch_all(const Device& device, const Program& program, const std::vector<
          ++slot) {
       job.buffers[slot] = static_cast<std::byte*>(arguments.tensors[tensor++]);
     }
+    if (!is_due(launch.when, job)) continue;
     const Index most = program.device.most_blocks;
     for (; job.first_block < launch.blocks; job.first_block += most) {
       device.launch(launch.kernel, std::min(most, launch.blocks - job.first_block), job,
@@ -105,6 +115,12 @@ class Planner {
     std::vector<Schedule> schedules;
     schedules.reserve(costed.size());
     for (auto& each : costed) schedules.push_back(std::move(each.second));
+
+    // Hopper's own kernel is never the default: only `tune` chooses it, after checking it.
+    const auto usual = std::find_if(schedules.begin(), schedules.end(), [](const Schedule& each) {
+      return instance_named(each.algorithm).warpgroup_columns == 0;
+    });
+    if (usual != schedules.end()) std::rotate(schedules.begin(), usual, usual + 1);
     return schedules;
   }
 

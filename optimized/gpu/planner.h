@@ -15,8 +15,9 @@ namespace assay::optimized::gpu {
 // "depthwise", "implicit_64x64", "explicit_64x64"...: the first word of a schedule.
 std::vector<std::string> instance_names();
 
-// What every instance proposes, the cheapest by the model first. These throw ProblemError for an
-// invalid problem, and ScheduleError, with the reason, where nothing can run it.
+// What every instance proposes, the default first and then by their cost in the model. These throw
+// ProblemError for an invalid problem, and ScheduleError, with the reason, where nothing can run
+// it.
 std::vector<Schedule> candidate_schedules(const Problem& problem, const DeviceInfo& device);
 
 // All the memory of a plan's arguments is the device's, which must outlive the plan.

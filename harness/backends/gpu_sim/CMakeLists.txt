@@ -9,7 +9,7 @@ target_compile_definitions(assay_gpu_sim PUBLIC ASSAY_VERSION="${PROJECT_VERSION
 assay_plugin(gpu-sim SOURCES gpu_sim.cpp LIBRARIES assay::gpu_sim)
 
 if(BUILD_TESTING)
-  assay_test(gpu_kernels SOURCES kernels_test.cpp
+  assay_test(gpu_kernels SOURCES kernels_test.cpp warpgroup_test.cpp
              LIBRARIES assay::gpu_sim assay::generating assay::checking)
 
   add_library(mock_device MODULE mock_device.cpp)

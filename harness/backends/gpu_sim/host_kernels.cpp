@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "harness/backends/gpu_sim/simulated_device.h"
-#include "harness/backends/gpu_sim/simulated_gpu.h"
+#include "harness/backends/gpu_sim/simulated_hopper.h"
 
 namespace assay::gpu_sim {
 namespace {
@@ -11,12 +11,19 @@ namespace {
 using optimized::gpu::kKernels;
 
 template <Architecture kArchitecture, int kKernel>
+void run(Thread& thread, const optimized::gpu::Job& job) {
+  std::conditional_t<(kKernel < optimized::gpu::kFirstWarpgroupKernel), SimulatedGpu,
+                     SimulatedHopper>
+      gpu(thread);
+  optimized::gpu::run_kernel<kArchitecture, kKernel>(gpu, job);
+}
+
+// The kernels of sm_80 are those of sm_90, less some.
+template <Architecture kArchitecture, int kKernel>
 constexpr HostKernel entry() {
   if constexpr (is_built(kArchitecture, kKernel)) {
-    return [](Thread& thread, const optimized::gpu::Job& job) {
-      SimulatedGpu gpu(thread);
-      optimized::gpu::run_kernel<kArchitecture, kKernel>(gpu, job);
-    };
+    return run < kArchitecture == Architecture::sm_80 ? Architecture::sm_90 : kArchitecture,
+           kKernel > ;
   }
   return nullptr;
 }

@@ -1,5 +1,6 @@
 // The GPU library in the executor: every schedule against the reference, and faults planted in the
 // real kernels.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -49,27 +50,31 @@ TEST(GpuKernels, EveryCandidateIsRight) {
     const Problem problem = generate_case({}, 1, number).problem;
     const Work amount = work(problem);
     if (amount.multiply_adds > 3e3 || amount.bytes > 3e3) continue;
-    const gpu::DeviceInfo device = simulated_info(gpu::kArchitectures[checked++ % 4]);
+    const gpu::DeviceInfo device =
+        simulated_info(gpu::kArchitectures[checked++ % gpu::kArchitectures.size()]);
     for (const auto& schedule : candidate_schedules(problem, device)) {
       seen.insert(schedule.algorithm);
       ASSERT_EQ(failure(device, problem, to_string(schedule)), "");
     }
   }
-  EXPECT_EQ(seen.size(), gpu::instance_names().size());
+  for (const std::string& instance : gpu::instance_names()) {
+    EXPECT_TRUE(seen.contains(instance) || instance.starts_with("warpgroup")) << instance;
+  }
 }
 
 // Whole chunks in place, several steps, and more than one tile: what small problems never reach.
 TEST(GpuKernels, EveryTileKernelIsRight) {
   for (const Architecture architecture : gpu::kArchitectures) {
-    for (int kernel = gpu::kFirstTileKernel; kernel < gpu::kKernels; ++kernel) {
+    for (int kernel = gpu::kFirstTileKernel; kernel < gpu::kFirstWarpgroupKernel; ++kernel) {
       if (!is_built(architecture, kernel)) continue;
       const AtomKind atom = gpu::atom_of_kernel(kernel);
       const gpu::Tile tile = gpu::tile_of(gpu::tile_of_kernel(kernel));
       const std::string types =
-          atom == AtomKind::s8     ? "dtype: u8:s8:s32, zero_points: {src: tensor, wei: channel}"
-          : atom == AtomKind::tf32 ? "compute: tf32"
-                                   : "dtype: " + std::string(name(operand_type(atom, 0))) + ":" +
-                                         std::string(name(operand_type(atom, 1))) + ":f32";
+          atom == AtomKind::s8 ? "dtype: u8:s8:s32, zero_points: {src: tensor, wei: channel}"
+          : atom == AtomKind::tf32
+              ? "compute: tf32"
+              : "dtype: " + std::string(name(operand_type(architecture, atom, 0))) + ":" +
+                    std::string(name(operand_type(architecture, atom, 1))) + ":f32";
       const Problem problem =
           problem_from("{op: conv, input: [" + std::to_string(tile.rows + 1) +
                        "], kernel: 3, pad: 1, ic: " + std::to_string(48 / operand_bytes(atom)) +
@@ -81,6 +86,78 @@ TEST(GpuKernels, EveryTileKernelIsRight) {
       EXPECT_EQ(failure(simulated_info(architecture), problem, schedule), "");
     }
   }
+}
+
+// Notes the first part of each tile launch.
+gpu::Part last_part;
+
+class WatchedDevice : public SimulatedDevice {
+ public:
+  using SimulatedDevice::SimulatedDevice;
+
+  void launch(int kernel, Index blocks, const gpu::Job& job, gpu::Stream stream) const override {
+    if (kernel >= gpu::kFirstTileKernel) last_part = *gpu::table_at<gpu::Part>(job, job.parts);
+    SimulatedDevice::launch(kernel, blocks, job, stream);
+  }
+};
+
+gpu::Part part_of_passing(Architecture architecture, const std::string& line, int tile = 1) {
+  const gpu::Tile shape = gpu::tile_of(tile);
+  const Verdict verdict =
+      verdict_on<WatchedDevice>(simulated_info(architecture), problem_from(line),
+                                fmt::format("implicit_{}x{} stage_a=0 stage_b=0 splits=1 atomic=0",
+                                            shape.rows, shape.columns));
+  EXPECT_EQ(verdict.outcome, Outcome::pass)
+      << line << " on " << name(architecture) << ", tile " << tile << ": " << verdict.message;
+  return last_part;
+}
+
+// The depths give one short step, two steps, and more than the ring has stages.
+TEST(GpuKernels, TheDenseLoopTakesEitherOrientationInPlace) {
+  for (const Architecture architecture :
+       {Architecture::sm_80, Architecture::gfx942, Architecture::gfx1100, Architecture::gfx1201}) {
+    for (int number = 0; number < 12; ++number) {
+      const bool trans_a = (number & 1) != 0, trans_b = (number & 2) != 0;
+      const int tile = 1 + number / 4, depth = std::array{24, 128, 280}[number % 3];
+      const gpu::Part part = part_of_passing(
+          architecture,
+          fmt::format("{{op: gemm, m: {}, n: {}, k: {}, trans_a: {}, trans_b: {}, dtype: bf16}}",
+                      gpu::tile_of(tile).rows - 8, gpu::tile_of(tile).columns - 8, depth, trans_a,
+                      trans_b),
+          tile);
+      EXPECT_EQ(part.loop, gpu::Loop::dense);
+      EXPECT_EQ(part.fetch[0], trans_a ? gpu::Fetch::transposed : gpu::Fetch::chunks);
+      EXPECT_EQ(part.fetch[1], trans_b ? gpu::Fetch::chunks : gpu::Fetch::transposed);
+    }
+  }
+}
+
+TEST(GpuKernels, TheWalkingLoopKeepsToThreeWindows) {
+  for (const Architecture architecture : {Architecture::sm_80, Architecture::gfx942}) {
+    const gpu::Part part = part_of_passing(
+        architecture,
+        "{op: conv, batch: 2, groups: 2, ic: 48, oc: 16, input: [3, 8, 5], kernel: [2, 3, 3], "
+        "stride: [1, 2, 1], dilation: [2, 1, 1], pad: [1, 2, 1], wei_layout: channels_last, "
+        "dtype: f16}");
+    EXPECT_EQ(part.loop, gpu::Loop::walking);
+  }
+}
+
+TEST(GpuKernels, CommonEpiloguesFinishWholeChunks) {
+  const auto is_plain = [](const std::string& keys) {
+    return part_of_passing(Architecture::gfx942, "{op: gemm, batch: 2, m: 72, k: 16, " + keys + "}")
+        .plain;
+  };
+  EXPECT_TRUE(is_plain("n: 24, dtype: bf16"));
+  EXPECT_TRUE(is_plain("n: 24, dtype: bf16, alpha: 0.5, beta: 2, bias: true, post_ops: [relu]"));
+  EXPECT_TRUE(
+      is_plain("n: 72, dtype: f16, post_ops: [{add: {dtype: f16, per: {batch: 1, m: 1, n: 1}}}, "
+               "{clip: [-1, 6]}]"));
+  EXPECT_TRUE(is_plain("n: 5, order: col, beta: 1"));
+  EXPECT_TRUE(is_plain("n: 12, dtype: s8:s8:s32"));
+  EXPECT_TRUE(is_plain("n: 16, dtype: s8:s8:bf16, scales: {src: tensor, wei: channel}"));
+  EXPECT_FALSE(is_plain("n: 20, dtype: bf16"));
+  EXPECT_FALSE(is_plain("n: 24, dtype: bf16, post_ops: [relu, {add: channel}]"));
 }
 
 // Two of these phases read the same elements, but only one has a window, and so a padded depth.
@@ -164,6 +241,8 @@ TEST(GpuPlanner, LaunchesNoMoreThanItNeeds) {
   EXPECT_EQ(launches_of("{op: conv, ic: 32, oc: 32, input: [9, 9], kernel: 3}",
                         "explicit_32x32 splits=1 atomic=0"),
             (std::vector<int>{gpu::kPackKernel, tile}));
+  EXPECT_EQ(launches_of("{op: gemm, m: 4096, n: 4096, k: 4096, dtype: bf16}", "implicit_256x128"),
+            std::vector{tile_kernel_number(AtomKind::bf16, 3)});
 }
 
 TEST(GpuPlanner, SaysWhyAnInstanceDeclines) {
@@ -181,6 +260,24 @@ TEST(GpuPlanner, SaysWhyAnInstanceDeclines) {
               HasSubstr("4 GiB"));
   EXPECT_THAT(reason("{op: conv, ic: 1, oc: 1, input: [3000000000], kernel: 3}", ""),
               HasSubstr("2^31 positions"));
+}
+
+TEST(GpuPlanner, KnowsEachFamilyAndItsSharedMemory) {
+  for (const auto& [device, family] : {std::pair("sm_75", "gpu_generic"),
+                                       {"sm_86", "sm_80"},
+                                       {"sm_89", "sm_80"},
+                                       {"sm_120", "sm_90"},
+                                       {"gfx908", "gpu_generic"},
+                                       {"gfx950", "gfx950"},
+                                       {"gfx1151", "gfx1100"},
+                                       {"gfx1200", "gfx1201"}}) {
+    EXPECT_EQ(name(gpu::architecture_named(device)), family);
+  }
+  gpu::DeviceInfo sm_86 = simulated_info(Architecture::sm_80);
+  sm_86.shared_bytes = 99 << 10;
+  const Problem problem = problem_from("{op: gemm, m: 9, n: 9, k: 9, dtype: bf16}");
+  EXPECT_EQ(failure(sm_86, problem, "implicit_128x128"), "");
+  EXPECT_THAT(failure(sm_86, problem, "implicit_256x128"), HasSubstr("144 KiB of shared memory"));
 }
 
 TEST(GpuArithmetic, ConversionsAreThoseOfTheDefinition) {
@@ -248,11 +345,11 @@ struct Recorder {
     offsets[made++].push_back(offset);
     return {};
   }
-  Words load_matrices(int offset) { return load<Words>(offset); }
+  Words load_matrices(int offset, bool /*transposed*/) { return load<Words>(offset); }
 };
 
 template <Architecture kArchitecture, AtomKind kKind>
-void expect_no_conflicts() {
+void expect_no_conflicts(bool transposed = false) {
   using Atom = gpu::Atom<kArchitecture, kKind>;
   const int chunks = step_chunks(kArchitecture);
   for (int chunk = 0; chunk < chunks; chunk += Atom::kChunks) {
@@ -260,8 +357,8 @@ void expect_no_conflicts() {
     std::vector<int> along_depth, along_lines;
     for (int lane = 0; lane < wave_size(kArchitecture); ++lane) {
       a.made = b.made = 0;
-      Atom::load_a(a, 0, chunk, lane);
-      Atom::load_b(b, 0, chunk, lane);
+      Atom::load_a(a, {0, 64, chunks, transposed}, 16, chunk, lane);
+      Atom::load_b(b, {0, 64, chunks, transposed}, 16, chunk, lane);
       along_depth.push_back(gpu::chunk_offset(chunks, lane / chunks, lane % chunks));
       along_lines.push_back(gpu::chunk_offset(chunks, lane, chunk));
     }
@@ -274,6 +371,8 @@ TEST(GpuKernels, PanelsHaveNoBankConflicts) {
   ASSERT_TRUE(conflicts({0, 64, 128, 192, 256, 320, 384, 448}));  // Without the permutation.
   expect_no_conflicts<Architecture::gfx942, AtomKind::bf16>();
   expect_no_conflicts<Architecture::sm_90, AtomKind::bf16>();
+  expect_no_conflicts<Architecture::sm_90, AtomKind::bf16>(true);
+  expect_no_conflicts<Architecture::gfx1201, AtomKind::bf16>();
   expect_no_conflicts<Architecture::sm_90, AtomKind::f32>();
   expect_no_conflicts<Architecture::generic, AtomKind::f32>();
 }
@@ -297,12 +396,13 @@ struct FaultyGpu : SimulatedGpu {
     if (plant.fault != Fault::barrier || number != plant.barrier) Thread::barrier(file, line);
   }
 
+  template <int kPending>
   void wait_for_copies() {
-    if (plant.fault != Fault::wait) Thread::wait_for_copies();
+    Thread::wait_for_copies(kPending + (plant.fault == Fault::wait ? 1 : 0));
   }
 };
 
-struct FaultyAtom : gpu::MmaAtom<Architecture::sm_90, AtomKind::bf16> {
+struct FaultyAtom : gpu::MmaAtom<AtomKind::bf16> {
   static int row(int lane, int sum) {
     return plant.fault == Fault::lane_map ? lane / 4 * 2 + sum % 4 / 2 : MmaAtom::row(lane, sum);
   }
@@ -320,6 +420,9 @@ class FaultyDevice : public SimulatedDevice {
       execute(grid, run<gpu::run_pack<FaultyGpu>>, job);
     } else if (kernel == gpu::kDepthwiseKernel) {
       execute(grid, run<gpu::run_depthwise<FaultyGpu>>, job);
+    } else if (info().architecture == Architecture::gfx942) {
+      execute(grid, run<gpu::TileKernel<Architecture::gfx942, AtomKind::bf16, 1>::run<FaultyGpu>>,
+              job);
     } else {
       using Kernel = gpu::TileKernel<Architecture::sm_90, AtomKind::bf16, 1, FaultyAtom>;
       if (plant.fault == Fault::overrun) grid.shared_bytes -= 4;
@@ -345,15 +448,30 @@ Verdict with_fault(Fault fault, bool atomic = false) {
       atomic ? "explicit_64x64 splits=2 atomic=1" : "explicit_64x64 splits=70 atomic=0");
 }
 
+// Between them, these reach every barrier: of the ring of stages, of the registers' one stage, and
+// of the gathering loop.
+bool passes_with(Fault fault) {
+  const auto gemm = [](Architecture architecture, const std::string& depth) {
+    return verdict_on<FaultyDevice>(
+        simulated_info(architecture),
+        problem_from("{op: gemm, m: 64, n: 64, dtype: bf16, k: " + depth + "}"),
+        "implicit_64x64 stage_a=0 stage_b=0 splits=1 atomic=0");
+  };
+  plant.fault = fault;
+  return gemm(Architecture::sm_90, "256").outcome == Outcome::pass &&
+         gemm(Architecture::gfx942, "128").outcome == Outcome::pass &&
+         gemm(Architecture::gfx942, "33").outcome == Outcome::pass &&
+         with_fault(fault).outcome == Outcome::pass;
+}
+
 TEST(GpuFaultsDeathTest, EachMissingBarrierIsCaught) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
-  ASSERT_EQ(with_fault(Fault::none).outcome, Outcome::pass);
-  EXPECT_EXIT(_exit(with_fault(Fault::none).outcome == Outcome::fail ? 1 : 0),
-              testing::ExitedWithCode(0), "");
-  ASSERT_EQ(plant.barriers.size(), 8);  // Four in the tile kernel, and two in each of the others.
+  ASSERT_TRUE(passes_with(Fault::none));
+  EXPECT_EXIT(_exit(passes_with(Fault::none) ? 0 : 1), testing::ExitedWithCode(0), "");
+  ASSERT_EQ(plant.barriers.size(), 14);  // Ten in the tile kernel, and two in each of the others.
   for (plant.barrier = 0; plant.barrier < plant.barriers.size(); ++plant.barrier) {
     // Poison in a table is a wild address, which a worker would report as a crash.
-    EXPECT_DEATH(_exit(with_fault(Fault::barrier).outcome == Outcome::fail ? 1 : 0), "")
+    EXPECT_DEATH(_exit(passes_with(Fault::barrier) ? 0 : 1), "")
         << plant.barriers[plant.barrier].first << ":" << plant.barriers[plant.barrier].second;
   }
 }

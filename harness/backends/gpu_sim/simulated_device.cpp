@@ -14,9 +14,16 @@ using optimized::gpu::Architecture;
 using optimized::gpu::Job;
 
 optimized::gpu::DeviceInfo simulated_info(Architecture architecture) {
-  constexpr int kComputeUnits[] = {104, 304, 132, 64};  // MI210, MI300X, H100, and a smaller one.
-  return {architecture, "simulated " + std::string(name(architecture)),
-          kComputeUnits[static_cast<int>(architecture)]};
+  // MI210, MI300X, H100, a small GPU, A100, MI355X, RX 7900 XTX and RX 9070 XT. HIP counts the last
+  // two's compute units in pairs.
+  constexpr int kComputeUnits[] = {104, 304, 132, 64, 108, 256, 48, 32};
+  constexpr int kSharedKibibytes[] = {64, 64, 227, 48, 163, 160, 64, 64};
+  const auto number = static_cast<int>(architecture);
+  return {.architecture = architecture,
+          .name = "simulated " + std::string(name(architecture)),
+          .compute_units = kComputeUnits[number],
+          .shared_bytes = kSharedKibibytes[number] << 10,
+          .has_warpgroups = architecture == Architecture::sm_90};
 }
 
 std::shared_ptr<std::byte> SimulatedDevice::allocate(Index bytes) const {
@@ -46,9 +53,8 @@ Grid SimulatedDevice::grid_of(int kernel, Index blocks) const {
 }
 
 void SimulatedDevice::execute(const Grid& grid, HostKernel kernel, const Job& job) const {
-  constexpr int kSharedKibibytes[] = {64, 64, 227, 48};
   if (kernel == nullptr) throw KernelFault("a launch of a kernel that this architecture lacks");
-  if (grid.shared_bytes > 1024 * kSharedKibibytes[static_cast<int>(device_info_.architecture)]) {
+  if (grid.shared_bytes > device_info_.shared_bytes) {
     throw KernelFault("a launch with more shared memory than this architecture gives a block");
   }
   if (grid.blocks > device_info_.most_blocks) throw KernelFault("a launch of too many blocks");

@@ -4,8 +4,8 @@ if(NOT TARGET Boost::context)
 endif()
 
 assay_library(gpu_executor
-  SOURCES executor.cpp matrix.cpp
+  SOURCES executor.cpp hopper.cpp matrix.cpp
   PUBLIC assay::problems
   PRIVATE Boost::context fmt::fmt)
 
-assay_test(gpu_executor SOURCES executor_test.cpp LIBRARIES assay::gpu_executor)
+assay_test(gpu_executor SOURCES executor_test.cpp hopper_test.cpp LIBRARIES assay::gpu_executor)

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include "harness/emulation/gpu/hopper.h"
 #include "harness/emulation/gpu/stacks.h"
 
 namespace assay::emulation::gpu {
@@ -19,9 +20,6 @@ using boost::context::fiber;
 
 constexpr int kCopyBytes = 16;
 
-// NaN in every float type but the fnuz ones, where it is the lowest number.
-constexpr int kPoison = 0xff;
-
 Stacks& this_threads_stacks() {
   thread_local Stacks stacks;
   return stacks;
@@ -29,9 +27,9 @@ Stacks& this_threads_stacks() {
 
 // What a thread stops for.
 struct Stop {
-  enum class Kind { multiply, load_matrices, barrier, end } kind = Kind::end;
-  const void* what = nullptr;  // The instruction, or the barrier's file.
-  int line = 0;
+  enum class Kind { multiply, load_matrices, together, await, barrier, end } kind = Kind::end;
+  const void* what = nullptr;  // The instruction, its name, or the barrier's file.
+  int line = 0;  // Of the barrier. Or whether ldmatrix transposes, or an mbarrier plus its parity.
 
   bool operator==(const Stop&) const = default;
 };
@@ -40,6 +38,9 @@ std::string describe(const Stop& stop) {
   if (stop.kind == Stop::Kind::end) return "has ended";
   if (stop.kind == Stop::Kind::multiply) return "is at a matrix instruction";
   if (stop.kind == Stop::Kind::load_matrices) return "is at ldmatrix";
+  if (stop.kind == Stop::Kind::await) return "waits for an mbarrier";
+  if (stop.kind == Stop::Kind::together)
+    return fmt::format("is at {}", static_cast<const char*>(stop.what));
   const std::string_view file = static_cast<const char*>(stop.what);
   return fmt::format("waits at the barrier of {}:{}", file.substr(file.rfind('/') + 1), stop.line);
 }
@@ -56,6 +57,7 @@ class Block {
         shared_(grid.shared_bytes),
         threads_(grid.threads),
         waves_(grid.threads / grid.wave_size),
+        awaited_(waves_.size(), kNothing),
         registers_(grid.wave_size),
         fibres_(grid.threads + 1) {
     std::iota(waves_.begin(), waves_.end(), 0);
@@ -89,7 +91,7 @@ class Block {
     Index number = below(grid_.blocks), stride = 1 + below(grid_.blocks);
     while (std::gcd(stride, grid_.blocks) != 1) ++stride;
     for (Index done = 0; done < grid_.blocks; ++done, number = (number + stride) % grid_.blocks) {
-      std::fill(shared_.begin(), shared_.end(), std::byte{kPoison});
+      std::fill(shared_.begin(), shared_.end(), kPoison);
       for (Thread& thread : threads_) {
         thread.block_number_ = number;
         thread.copies_.clear();
@@ -97,12 +99,17 @@ class Block {
       begin_round();
       switch_to(next_thread());
       if (fault_) std::rethrow_exception(fault_);
+      hopper_.finish();
     }
   }
 
   int wave_size() const { return grid_.wave_size; }
 
-  void stop(const Thread& thread, const Stop& stop, const LaneRegisters& registers = {}) {
+  Hopper& hopper() { return hopper_; }
+
+  void stop(const Thread& thread, const Stop& stop, const LaneRegisters& registers = {},
+            const Thread::WaveAction* action = nullptr) {
+    action_ = action;
     registers_[thread.thread_ & (grid_.wave_size - 1)] = registers;
     if (lanes_stopped_ == 0) {
       wave_stop_ = stop;
@@ -115,6 +122,8 @@ class Block {
   }
 
  private:
+  static constexpr int kNothing = -1;
+
   int host() const { return grid_.threads; }
 
   Index below(Index limit) {
@@ -152,18 +161,42 @@ class Block {
   bool resolve_wave(const Thread& thread, const Stop& stop) {
     lanes_stopped_ = 0;
     if (stop.kind == Stop::Kind::multiply) {
-      multiply(*static_cast<const MatrixInstruction*>(stop.what), registers_);
-      return true;
+      if (multiply(*static_cast<const MatrixInstruction*>(stop.what), registers_)) return true;
+      throw KernelFault("the two halves of a wave gave WMMA different factors");
     }
     if (stop.kind == Stop::Kind::load_matrices) {
-      load_matrices(registers_);
+      load_matrices(registers_, stop.line != 0);
       return true;
+    }
+    if (stop.kind == Stop::Kind::together) {
+      if (*action_) (*action_)(registers_);
+      return true;
+    }
+    if (stop.kind == Stop::Kind::await) {
+      awaited_[waves_[waves_stopped_]] = stop.line;
+      pass_turn();
+      return find_wave_that_can_run();
     }
     if (waves_stopped_ == 0) block_stop_ = stop;
     if (stop != block_stop_) diverge(thread, stop, "another wave", block_stop_);
-    if (++waves_stopped_ < waves_.size()) return true;
+    if (++waves_stopped_ < waves_.size()) return find_wave_that_can_run();
     begin_round();
     return stop.kind == Stop::Kind::barrier;
+  }
+
+  void pass_turn() {
+    const auto first = waves_.begin() + static_cast<Index>(waves_stopped_);
+    std::rotate(first, first + 1, waves_.end());
+  }
+
+  bool find_wave_that_can_run() {
+    for (std::size_t tried = waves_stopped_; tried < waves_.size(); ++tried, pass_turn()) {
+      int& awaited = awaited_[waves_[waves_stopped_]];
+      if (awaited != kNothing && !hopper_.has_completed(awaited & ~1, awaited & 1)) continue;
+      awaited = kNothing;
+      return true;
+    }
+    throw KernelFault("deadlock: every wave that is left waits for an mbarrier");
   }
 
   [[noreturn]] static void diverge(const Thread& thread, const Stop& stop, std::string_view other,
@@ -192,9 +225,12 @@ class Block {
   Grid grid_;
   std::uint64_t random_;
   std::vector<std::byte> shared_;
+  Hopper hopper_{shared_};
   std::vector<Thread> threads_;
-  std::vector<int> waves_;  // In the order of this round.
+  std::vector<int> waves_;    // In the order of this round.
+  std::vector<int> awaited_;  // By each wave.
   std::vector<LaneRegisters> registers_;
+  const Thread::WaveAction* action_ = nullptr;
   std::size_t waves_stopped_ = 0;
   int lanes_stopped_ = 0, lane_twist_ = 0;
   Stop wave_stop_, block_stop_;
@@ -210,13 +246,20 @@ void Thread::barrier(const char* file, int line) {
 
 void Thread::copy_async(int offset, const std::byte* address) {
   std::byte* const to = shared(offset, kCopyBytes);
-  std::memset(to, kPoison, kCopyBytes);
-  copies_.push_back({to, aligned(address, kCopyBytes)});
+  std::fill_n(to, kCopyBytes, kPoison);
+  copies_.push_back({to, aligned(address, kCopyBytes), groups_});
 }
 
-void Thread::wait_for_copies() {
-  for (const Copy& copy : copies_) std::memcpy(copy.to, copy.from, kCopyBytes);
-  copies_.clear();
+void Thread::wait_for_copies(int pending) {
+  auto copy = copies_.begin();
+  for (; copy != copies_.end() && copy->group < groups_ - pending; ++copy) {
+    if (copy->from == nullptr) {
+      std::memset(copy->to, 0, kCopyBytes);
+    } else {
+      std::memcpy(copy->to, copy->from, kCopyBytes);
+    }
+  }
+  copies_.erase(copies_.begin(), copy);
 }
 
 void Thread::multiply(const MatrixInstruction& instruction, const void* a, const void* b, void* d) {
@@ -227,10 +270,22 @@ void Thread::multiply(const MatrixInstruction& instruction, const void* a, const
   block_->stop(*this, {Stop::Kind::multiply, &instruction}, {a, b, d});
 }
 
-void Thread::load_matrices(int offset, void* words) {
+void Thread::load_matrices(int offset, void* words, bool transposed) {
   if (block_->wave_size() != 32) throw KernelFault("ldmatrix in a wave that has not 32 lanes");
-  block_->stop(*this, {Stop::Kind::load_matrices}, {shared(offset, kCopyBytes), nullptr, words});
+  block_->stop(*this, {Stop::Kind::load_matrices, nullptr, transposed ? 1 : 0},
+               {shared(offset, kCopyBytes), nullptr, words});
 }
+
+void Thread::together(const char* what, const WaveAction& action, const LaneRegisters& registers) {
+  block_->stop(*this, {Stop::Kind::together, what}, registers, &action);
+}
+
+void Thread::await(int offset, int parity) {
+  shared(offset, sizeof(std::uint64_t));
+  block_->stop(*this, {Stop::Kind::await, nullptr, offset + parity});
+}
+
+Hopper& Thread::hopper() const { return block_->hopper(); }
 
 void Thread::fail_shared_access(int offset, int bytes) const {
   const bool inside = offset >= 0 && offset <= shared_bytes_ - bytes;

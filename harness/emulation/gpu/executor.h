@@ -25,6 +25,9 @@ class KernelFault : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// NaN in every float type but the fnuz ones, where it is the lowest number.
+inline constexpr std::byte kPoison{0xff};
+
 struct Grid {
   Index blocks = 1;
   int threads = 32, wave_size = 32;
@@ -32,6 +35,7 @@ struct Grid {
 };
 
 class Block;
+class Hopper;
 
 // All that a kernel's thread can do. Any of it may throw KernelFault.
 class Thread {
@@ -75,13 +79,24 @@ class Thread {
     write(address, flushed(flushed(read<T>(address)) + flushed(value)));
   }
 
-  // cp.async of 16 bytes. Until the thread waits, the destination holds poison.
+  // cp.async of 16 bytes, or of zeros from a null address. The destination holds poison until the
+  // thread has put the copy in a group, and waited for all but `pending` later groups.
   void copy_async(int offset, const std::byte* address);
-  void wait_for_copies();
+  void commit_copies() { ++groups_; }
+  void wait_for_copies(int pending);
 
   // The whole wave must reach these together.
   void multiply(const MatrixInstruction& instruction, const void* a, const void* b, void* d);
-  void load_matrices(int offset, void* words);
+  void load_matrices(int offset, void* words, bool transposed = false);
+
+  // The last lane to arrive calls `action`, with the registers of all. `what` names it in a fault.
+  using WaveAction = std::function<void(std::span<const LaneRegisters>)>;
+  void together(const char* what, const WaveAction& action = {},
+                const LaneRegisters& registers = {});
+
+  // mbarrier.try_wait in a loop. Every other wave that can run does so first.
+  void await(int offset, int parity);
+  Hopper& hopper() const;
 
  private:
   friend class Block;
@@ -89,6 +104,7 @@ class Thread {
   struct Copy {
     std::byte* to;
     const std::byte* from;
+    int group;
   };
 
   std::byte* shared(int offset, int bytes) const {
@@ -111,7 +127,7 @@ class Thread {
 
   Block* block_ = nullptr;
   std::byte* shared_ = nullptr;
-  int shared_bytes_ = 0, thread_ = 0;
+  int shared_bytes_ = 0, thread_ = 0, groups_ = 0;
   Index block_number_ = 0;
   std::vector<Copy> copies_;
 };

@@ -15,11 +15,13 @@ using testing::HasSubstr;
 using Cells = std::vector<Cell>;
 
 constexpr MatrixInstruction mfma(DataType type, int depth) {
-  return {Vendor::amd, type, type, depth};
+  return {Family::cdna, type, type, depth};
 }
 constexpr MatrixInstruction mma(DataType type, int depth) {
-  return {Vendor::nvidia, type, type, depth};
+  return {Family::nvidia, type, type, depth};
 }
+
+constexpr MatrixInstruction wmma(Family family, DataType type) { return {family, type, type, 16}; }
 
 Cells held(decltype(&cell_of_a) cell_of, const MatrixInstruction& instruction, int lane,
            int count) {
@@ -43,6 +45,28 @@ TEST(LaneMaps, AreThoseOfAmdsCalculator) {
   EXPECT_EQ(cell_of_a(mfma(DataType::s8, 16), 17, 3), (Cell{1, 7}));
   EXPECT_EQ(cell_of_a(mfma(DataType::f32, 4), 45, 0), (Cell{13, 2}));
   EXPECT_EQ(cell_of_b(mfma(DataType::f32, 4), 45, 0), (Cell{2, 13}));
+}
+
+// Composable Kernel's description of gfx950's instructions: four groups of 16 lanes, each with 8
+// depths of a 16-bit type or 16 of a byte.
+TEST(LaneMaps, OfGfx950AreTwiceAsDeep) {
+  EXPECT_EQ(cell_of_a(mfma(DataType::bf16, 32), 37, 7), (Cell{5, 23}));
+  EXPECT_EQ(cell_of_b(mfma(DataType::s8, 64), 62, 9), (Cell{57, 14}));
+}
+
+// The calculator for RDNA 3: A[i][k] is element k of lanes i and i + 16, and D[i][j] is in register
+// floor(i / 2) of lane 16 * i % 32 + j. On RDNA 4, each half of the wave has 8 depths and 8 rows.
+TEST(LaneMaps, AreThoseOfRdna) {
+  const auto third = wmma(Family::rdna3, DataType::f16), fourth = wmma(Family::rdna4, DataType::s8);
+  EXPECT_EQ(cell_of_a(third, 5, 13), (Cell{5, 13}));
+  EXPECT_EQ(cell_of_a(third, 21, 13), (Cell{5, 13}));
+  EXPECT_EQ(cell_of_b(third, 30, 2), (Cell{2, 14}));
+  EXPECT_EQ(held(cell_of_d, third, 19, 3), (Cells{{1, 3}, {3, 3}, {5, 3}}));
+  EXPECT_EQ(cell_of_d(third, 3, 7), (Cell{14, 3}));
+  EXPECT_EQ(cell_of_a(fourth, 21, 5), (Cell{5, 13}));
+  EXPECT_EQ(cell_of_b(fourth, 14, 7), (Cell{7, 14}));
+  EXPECT_EQ(held(cell_of_d, fourth, 19, 3), (Cells{{8, 3}, {9, 3}, {10, 3}}));
+  EXPECT_EQ(cell_of_d(fourth, 3, 7), (Cell{7, 3}));
 }
 
 // The PTX manual's "Matrix Fragments for mma.m16n8k16", "m16n8k8" and "m16n8k32". Lane 22 has
@@ -70,21 +94,24 @@ TEST(Executor, AMatrixInstructionAddsTheProductOfWhatTheLanesHold) {
   for (const MatrixInstruction& instruction :
        {mfma(DataType::f32, 4), mfma(DataType::bf16, 16), mfma(DataType::s8, 32),
         mfma(DataType::f8_e5m2_fnuz, 32), mma(DataType::f16, 16), mma(DataType::tf32, 8),
-        mma(DataType::s8, 32)}) {
+        mma(DataType::s8, 32), mma(DataType::f8_e4m3, 32), mfma(DataType::s8, 64),
+        wmma(Family::rdna3, DataType::bf16), wmma(Family::rdna3, DataType::s8),
+        wmma(Family::rdna4, DataType::f16), wmma(Family::rdna4, DataType::f8_e4m3)}) {
     const int lanes = instruction.lanes(), depth = instruction.depth;
+    const int copies = instruction.copies(), sums = instruction.sums_in_lane();
     const DataType sum = is_float(instruction.a) ? DataType::f32 : DataType::s32;
     launch({1, lanes, lanes}, 1, [&](Thread& thread) {
       const int lane = thread.thread();
-      std::array<std::uint32_t, 4> a{}, b{}, d{};
-      for (int i = 0; i < 16 * depth / lanes; ++i) {
+      std::array<std::uint32_t, 8> a{}, b{}, d{};
+      for (int i = 0; i < 16 * depth * copies / lanes; ++i) {
         store(instruction.a, a.data(), i, a_at(cell_of_a(instruction, lane, i)));
       }
-      for (int i = 0; i < instruction.columns() * depth / lanes; ++i) {
+      for (int i = 0; i < instruction.columns() * depth * copies / lanes; ++i) {
         store(instruction.b, b.data(), i, b_at(cell_of_b(instruction, lane, i)));
       }
-      for (int i = 0; i < 4; ++i) store(sum, d.data(), i, 100 + i);
+      for (int i = 0; i < sums; ++i) store(sum, d.data(), i, 100 + i);
       thread.multiply(instruction, a.data(), b.data(), d.data());
-      for (int i = 0; i < 4; ++i) {
+      for (int i = 0; i < sums; ++i) {
         const Cell cell = cell_of_d(instruction, lane, i);
         int expected = 100 + i;
         for (int k = 0; k < depth; ++k) expected += a_at({cell.row, k}) * b_at({k, cell.column});
@@ -104,6 +131,19 @@ TEST(Executor, LdmatrixDealsEachRowToFourLanes) {
     if (lane == 22) words = own;
   });
   EXPECT_EQ(words, (std::array{52, 132, 212, 292}));
+}
+
+// So lane 22 has column 5 of rows 4 and 5, as mma.sync wants them of a row-major B.
+TEST(Executor, LdmatrixTransDealsEachColumnToFourLanes) {
+  std::array<std::int16_t, 8> elements{};
+  launch({1, 32, 32, 512}, 1, [&](Thread& thread) {
+    const int lane = thread.thread();
+    for (int i = 0; i < 8; ++i) thread.store<std::int16_t>(lane * 16 + i * 2, lane * 10 + i);
+    std::array<std::int16_t, 8> own{};
+    thread.load_matrices(lane * 16, own.data(), true);
+    if (lane == 22) elements = own;
+  });
+  EXPECT_THAT(elements, testing::ElementsAre(45, 55, 125, 135, 205, 215, 285, 295));
 }
 
 TEST(Executor, RunsEveryThreadOnceInOrdersThatVary) {
@@ -135,13 +175,21 @@ TEST(Executor, WithoutABarrierAWaveReadsPoison) {
 
 TEST(Executor, AnAsynchronousCopyArrivesOnlyWhenItIsAwaited) {
   alignas(16) const std::array<float, 4> source = {1, 2, 3, 4};
-  launch({1, 32, 32, 512}, 1, [&](Thread& thread) {
+  launch({1, 32, 32, 1024}, 1, [&](Thread& thread) {
     const int own = thread.thread() * 16;
     thread.store(own, 9.0F);
     thread.copy_async(own, reinterpret_cast<const std::byte*>(source.data()));
     EXPECT_TRUE(std::isnan(thread.load<float>(own)));
-    thread.wait_for_copies();
+    thread.commit_copies();
+    thread.copy_async(512 + own, nullptr);
+    thread.commit_copies();
+    thread.wait_for_copies(2);
+    EXPECT_TRUE(std::isnan(thread.load<float>(own)));
+    thread.wait_for_copies(1);
     EXPECT_EQ(thread.load<float>(own + 12), 4);
+    EXPECT_TRUE(std::isnan(thread.load<float>(512 + own)));
+    thread.wait_for_copies(0);
+    EXPECT_EQ(thread.load<float>(512 + own), 0);
   });
 }
 
@@ -173,6 +221,12 @@ TEST(Executor, ReportsWhatAGpuLeavesUndefined) {
                 if (thread.thread() != 7) thread.load_matrices(0, words.data());
               }),
               HasSubstr("divergent wave"));
+  EXPECT_THAT(fault_of([](Thread& thread) {
+                static constexpr auto kWmma = wmma(Family::rdna3, DataType::s8);
+                std::array<int, 8> factor{thread.thread()}, sums{};
+                thread.multiply(kWmma, factor.data(), factor.data(), sums.data());
+              }),
+              HasSubstr("halves of a wave"));
 
   EXPECT_EQ(fault_of([](Thread& thread) { thread.store(60, 0); }), "");
   EXPECT_THAT(fault_of([](Thread& thread) { thread.store(64, 0); }), HasSubstr("out-of-range"));

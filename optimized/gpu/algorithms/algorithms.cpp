@@ -8,6 +8,8 @@
 #include "optimized/gpu/algorithms/launches.h"
 #include "optimized/gpu/algorithms/staging.h"
 #include "optimized/gpu/algorithms/two_passes.h"
+#include "optimized/gpu/algorithms/warpgroups.h"
+#include "optimized/gpu/kernels/shared_memory.h"
 
 namespace assay::optimized::gpu {
 namespace {
@@ -36,6 +38,9 @@ struct Setting {
 // Adds to the program what must come before the product.
 Setting accept(const Instance& instance, const Task& task, Program& program) {
   const Architecture architecture = program.device.architecture;
+  if (instance.warpgroup_columns > 0 && !program.device.has_warpgroups) {
+    throw ScheduleError("it needs a Hopper GPU");
+  }
   Setting setting{product_of(task.stage)};
   Product& product = setting.product;
   expand(program, task.stage, product);
@@ -49,9 +54,18 @@ Setting accept(const Instance& instance, const Task& task, Program& program) {
   }
   if (!task.stage.a.tensor) throw ScheduleError("it needs two factors");
   if (has_s32) throw ScheduleError("less these zero points, the integers do not fit its 8 bits");
-  setting.recipe = choose_recipe(architecture, product);
+  setting.recipe = choose_recipe(architecture, instance.tile, product);
   if (!is_built(architecture, setting.recipe.atom, instance.tile)) {
     throw ScheduleError("it is built only for the 16-bit matrix instructions");
+  }
+  if (instance.warpgroup_columns > 0 && operand_bytes(setting.recipe.atom) == 4) {
+    throw ScheduleError("it multiplies only 16- and 8-bit types");
+  }
+  const int bytes = tile_memory(architecture, setting.recipe.atom, instance.tile).bytes();
+  if (bytes > program.device.shared_bytes) {
+    throw ScheduleError(
+        fmt::format("it needs {} KiB of shared memory, and this GPU gives a block {}", bytes >> 10,
+                    program.device.shared_bytes >> 10));
   }
   return setting;
 }
@@ -94,21 +108,24 @@ void add_in_splits(Program& program, const Product& product, const Task& task,
   add_depthwise(program, passes.second);
 }
 
-void add_gemm(Program& program, Setting setting, int tile, Staging a, bool b, const Task& task,
-              const Schedule& schedule) {
+void add_gemm(Program& program, Setting setting, const Instance& instance, Staging a, bool b,
+              const Task& task, const Schedule& schedule) {
   stage_inputs(program, setting.product, setting.recipe, a, b);
-  add_in_splits(program, setting.product, task, schedule,
-                [&](const Product& product) { add_tiles(program, product, setting.recipe, tile); });
+  add_in_splits(program, setting.product, task, schedule, [&](const Product& product) {
+    if (instance.warpgroup_columns == 0)
+      return add_tiles(program, product, setting.recipe, instance.tile);
+    add_warpgroups(program, product, setting.recipe, instance.warpgroup_columns);
+  });
 }
 
 // A factor that is already a matrix, as in a 1x1 convolution with channels last, stays in place.
-void add_explicit_gemm(Program& program, const Setting& setting, int tile, const Task& task,
-                       const Schedule& schedule) {
+void add_explicit_gemm(Program& program, const Setting& setting, const Instance& instance,
+                       const Task& task, const Schedule& schedule) {
   const Product& product = setting.product;
   const bool is_matrix =
       !has_windows(product) && is_ready(product, 0, setting.recipe, Staging::none);
   const Staging a = is_matrix ? Staging::none : Staging::unfold;
-  add_gemm(program, setting, tile, a, !is_ready(product, 1, setting.recipe, a), task, schedule);
+  add_gemm(program, setting, instance, a, !is_ready(product, 1, setting.recipe, a), task, schedule);
 }
 
 }  // namespace
@@ -122,6 +139,10 @@ const std::vector<Instance>& instances() {
         list.push_back(
             {fmt::format("{}_{}x{}", word, tile_of(i).rows, tile_of(i).columns), algorithm, i});
       }
+    }
+    for (const int columns : {128, 256}) {
+      list.push_back({fmt::format("warpgroup_{}x{}", kWarpgroupRows, columns),
+                      Algorithm::implicit_gemm, kStandInTile, columns});
     }
     return list;
   }();
@@ -166,14 +187,13 @@ void build(const Instance& instance, const Task& task, const Schedule& schedule,
                   [&](const Product& product) { add_depthwise(program, product); });
   } else if (instance.algorithm == Algorithm::implicit_gemm) {
     const Staging a = schedule.choice("stage_a", 0, 1) == 1 ? Staging::transpose : Staging::none;
-    add_gemm(program, setting, instance.tile, a, schedule.choice("stage_b", 0, 1) == 1, task,
-             schedule);
+    add_gemm(program, setting, instance, a, schedule.choice("stage_b", 0, 1) == 1, task, schedule);
   } else if (scatters(setting.product)) {
     const Passes passes = split_taps(program, setting.product);
-    add_explicit_gemm(program, {passes.first, setting.recipe}, instance.tile, task, schedule);
+    add_explicit_gemm(program, {passes.first, setting.recipe}, instance, task, schedule);
     add_depthwise(program, passes.second);
   } else {
-    add_explicit_gemm(program, setting, instance.tile, task, schedule);
+    add_explicit_gemm(program, setting, instance, task, schedule);
   }
 }
 

@@ -3,6 +3,7 @@
 //   depthwise     splits atomic
 //   implicit_RxC  stage_a stage_b splits atomic     windows are applied as the tile is fetched
 //   explicit_RxC  splits atomic                     im2col or col2im, around a plain GEMM
+//   warpgroup_RxC stage_a stage_b splits atomic     as implicit, by Hopper's own kernel
 #pragma once
 
 #include <string>
@@ -18,6 +19,7 @@ struct Instance {
   std::string name;
   Algorithm algorithm;
   int tile = 0;
+  int warpgroup_columns = 0;  // If it is Hopper's own, which has not passed on a device yet.
 };
 
 const std::vector<Instance>& instances();

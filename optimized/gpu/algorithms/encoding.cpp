@@ -15,12 +15,6 @@ Position position_of(const Offsets& offsets) {
 
 int slot_of(const Operand& operand) { return kFirstTensorSlot + static_cast<int>(operand.tensor); }
 
-Argument argument_of(const Product& product, const Operand& operand) {
-  const auto copy = product.expanded.find(operand.tensor);
-  return {copy != product.expanded.end() ? copy->second : BufferOffset{slot_of(operand)},
-          operand.addressing, format_of(operand.type)};
-}
-
 Operation operation_of(const Product& product, const Step& step) {
   Operation operation{step.post_op.kind, step.post_op.a,           step.post_op.b,
                       step.factor,       step.divisor.has_value(), step.round_after};
@@ -131,6 +125,12 @@ Source source_of(const Input& input, DataType held) {
   if (source.casts) source.cast = format_of(*input.cast);
   source.converts = source.casts || (is_float(held) && input.type != held);
   return source;
+}
+
+Argument argument_of(const Product& product, const Operand& operand) {
+  const auto copy = product.expanded.find(operand.tensor);
+  return {copy != product.expanded.end() ? copy->second : BufferOffset{slot_of(operand)},
+          operand.addressing, format_of(operand.type)};
 }
 
 Lookup lookup_of(const std::optional<Operand>& operand) {

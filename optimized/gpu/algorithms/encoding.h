@@ -24,6 +24,7 @@ void add_part(std::vector<Part>& parts, Launch& launch, Part part, Index blocks,
 // `held` is the type in which the kernel wants the input.
 Source source_of(const Input& input, DataType held);
 
+Argument argument_of(const Product& product, const Operand& operand);
 Lookup lookup_of(const std::optional<Operand>& operand);
 
 OutputSpec output_spec_of(Program& program, const Product& product);

@@ -7,6 +7,8 @@
 
 #include "optimized/gpu/algorithms/cost.h"
 #include "optimized/gpu/algorithms/encoding.h"
+#include "optimized/gpu/algorithms/loops.h"
+#include "optimized/gpu/algorithms/plain.h"
 #include "optimized/gpu/kernels/shared_memory.h"
 
 namespace assay::optimized::gpu {
@@ -23,25 +25,6 @@ std::vector<Axis> in_memory_order(std::vector<Axis> axes) {
   std::stable_sort(axes.begin(), axes.end(),
                    [&](const Axis& x, const Axis& y) { return key(x) < key(y); });
   return axes;
-}
-
-// Whether the next depth is always the next element.
-bool is_dense(const MultiIndex& depth, int side) {
-  Index expected = 1;
-  for (const IndexAxis& axis : std::span(depth.axes, depth.axis_count)) {
-    if ((side == 0 ? axis.stride.a : axis.stride.b) != expected) return false;
-    expected *= axis.extent.value;
-  }
-  return true;
-}
-
-// Lanes follow whichever of the lines and the depth is closer in memory.
-Fetch way_to_gather(const MultiIndex& lines, const MultiIndex& depth, int side) {
-  const auto distance = [side](const MultiIndex& indices) {
-    const Position& stride = indices.axes[0].stride;
-    return indices.inner_extent > 1 ? std::abs(side == 0 ? stride.a : stride.b) : kFar;
-  };
-  return distance(lines) < distance(depth) ? Fetch::across : Fetch::elements;
 }
 
 Launch begin_launch(Program& program, int kernel, const Product& product) {
@@ -65,34 +48,23 @@ std::vector<Axis> by_column_row_and_group(const Nest& nest) {
   return axes;
 }
 
+}  // namespace
+
 void add_to_run(Program& program, const Launch& launch, const std::vector<Part>& parts) {
   program.nanoseconds += estimate(program.device, launch, parts);
   add_launch(program, program.run, launch, parts);
 }
 
-}  // namespace
-
-bool is_in_chunks(const Nest& nest, int side, const Input& input, const Recipe& recipe) {
-  const std::vector<Axis> depth = axes_of(nest, Role::depth);
-  if (input.staged || extent_of(nest, Role::depth) == 0) return true;
-  if (depth.empty() || source_of(input, recipe.held(side, input)).converts) return false;
-  const Index elements = recipe.chunk_elements();
-  if (on_side(depth[0].stride, side) != 1 || depth[0].extent % elements != 0) return false;
-  if (side == 0 && depth[0].windowed()) return false;
-  const auto breaks_chunks = [&](const Axis& axis) {
-    return axis.extent > 1 && on_side(axis.stride, side) % elements != 0;
-  };
-  return on_side(nest.origin, side) % elements == 0 &&
-         std::count_if(nest.axes.begin(), nest.axes.end(), breaks_chunks) == 1;
-}
-
-void add_tiles(Program& program, const Product& product, const Recipe& recipe, int tile) {
+Tiling tiling_of(Program& program, const Product& product, const Recipe& recipe, int tile,
+                 const Tile& shape) {
   const TileMemory memory = tile_memory(program.device.architecture, recipe.atom, tile);
   Launch launch = begin_launch(program, tile_kernel_number(recipe.atom, tile), product);
   for (const int side : {0, 1}) {
     const Input& input = product.inputs[side];
     launch.job.sources[side] = source_of(input, recipe.held(side, input));
   }
+  const std::optional<PlainEpilogue> plain = plain_epilogue_of(product, launch.job);
+  if (plain) launch.job.output.plain = *plain;
 
   std::vector<Part> parts;
   for (const Nest& nest : product.nests) {
@@ -104,20 +76,20 @@ void add_tiles(Program& program, const Product& product, const Recipe& recipe, i
     part.batch = multi_index_of(axes_of(nest, Role::batch));
     part.row = multi_index_of(rows, part.quads_down ? kQuad : 1);
     part.column = multi_index_of(columns, part.quads_down ? 1 : kQuad);
-    for (const int side : {0, 1}) {
-      const bool dense = (side == 1 || nest.windows.empty()) && is_dense(part.depth, side);
-      part.fetch[side] = !is_in_chunks(nest, side, product.inputs[side], recipe)
-                             ? way_to_gather(side == 0 ? part.row : part.column, part.depth, side)
-                         : dense ? Fetch::dense
-                                 : Fetch::vectors;
-    }
-    const Index across = ceil_div(part.column.count, memory.tile.columns);
-    part.tiles_down = ceil_div(part.row.count, memory.tile.rows);
+    choose_loop(part, nest, product, recipe, tile);
+    part.plain = plain && is_laid_out_plainly(part, nest, product, *plain);
+    const Index across = ceil_div(part.column.count, shape.columns);
+    part.tiles_down = ceil_div(part.row.count, shape.rows);
     part.blocks_in_band = divisor_of(kBandTiles * across);
     part.blocks_in_batch = divisor_of(part.tiles_down * across);
     add_part(parts, launch, part, part.blocks_in_batch.value * part.batch.count, product.splits,
              memory.step_depth());
   }
+  return {launch, parts};
+}
+
+void add_tiles(Program& program, const Product& product, const Recipe& recipe, int tile) {
+  const auto [launch, parts] = tiling_of(program, product, recipe, tile, tile_of(tile));
   program.numerics.flushes_subnormals |= recipe.numerics.flushes_subnormals;
   program.numerics.truncates_sums |= recipe.numerics.truncates_sums;
   add_to_run(program, launch, parts);

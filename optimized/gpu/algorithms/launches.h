@@ -6,6 +6,17 @@
 
 namespace assay::optimized::gpu {
 
+void add_to_run(Program& program, const Launch& launch, const std::vector<Part>& parts);
+
+struct Tiling {
+  Launch launch;
+  std::vector<Part> parts;
+};
+
+// The launch that add_tiles would add, if its kernel's tile had this shape.
+Tiling tiling_of(Program& program, const Product& product, const Recipe& recipe, int tile,
+                 const Tile& shape);
+
 // The nests' depths are in order.
 void add_tiles(Program& program, const Product& product, const Recipe& recipe, int tile);
 
@@ -20,8 +31,5 @@ void add_pack(Program& program, const Input& input, DataType held, Slot buffer,
 void add_expand(Program& program, const Product& copying, const Expansion& expansion);
 
 void add_clear(Program& program, const BufferOffset& place, Index words);
-
-// Whether the tile kernel can fetch that side of the nest in whole chunks.
-bool is_in_chunks(const Nest& nest, int side, const Input& input, const Recipe& recipe);
 
 }  // namespace assay::optimized::gpu

@@ -15,11 +15,15 @@
 
 namespace assay::optimized::gpu {
 
+// A plan cannot know whether both factors will start at multiples of 16 bytes.
+enum class When { always, aligned, misaligned };
+
 struct Launch {
   int kernel = 0;
   Index blocks = 0;
   Job job;
   std::size_t first_tensor = 0;  // The one that the job's first tensor slot is given.
+  When when = When::always;
 };
 
 // How a plan's arithmetic departs from IEEE.

@@ -18,11 +18,11 @@ bool holds(DataType wide, DataType narrow, bool flushing = false) {
 
 DataType Recipe::held(int side, const Input& input) const {
   if (atom == AtomKind::s8) return input.type;
-  return atom == AtomKind::tf32 ? DataType::f32 : operand_type(atom, side);
+  return atom == AtomKind::tf32 ? DataType::f32 : operand_type(architecture, atom, side);
 }
 
-Recipe choose_recipe(Architecture architecture, Product& product) {
-  if (product.epilogue.integer_sum) return {AtomKind::s8};
+Recipe choose_recipe(Architecture architecture, int tile, Product& product) {
+  if (product.epilogue.integer_sum) return {AtomKind::s8, architecture};
 
   std::array<DataType, 2> needed{};
   for (const int side : {0, 1}) {
@@ -39,9 +39,10 @@ Recipe choose_recipe(Architecture architecture, Product& product) {
     const auto atom = static_cast<AtomKind>(number);
     const Instruction instruction = instruction_of(architecture, atom);
     if (instruction == Instruction::none || atom == AtomKind::s8) continue;
+    if (atom < AtomKind::s8 && !is_built(architecture, atom, tile)) continue;
     const bool flushing = architecture == Architecture::gfx90a && operand_bytes(atom) == 2;
-    if (!holds(operand_type(atom, 0), needed[0], flushing) ||
-        !holds(operand_type(atom, 1), needed[1], flushing)) {
+    if (!holds(operand_type(architecture, atom, 0), needed[0], flushing) ||
+        !holds(operand_type(architecture, atom, 1), needed[1], flushing)) {
       continue;
     }
     // No f16 or f8 value is subnormal in bf16. That is what AMD's alternate f16 mode is for.
@@ -49,7 +50,7 @@ Recipe choose_recipe(Architecture architecture, Product& product) {
       return size_of(needed[side]) == 1 || product.inputs[side].narrow_range;
     };
     const bool never_subnormal = atom == AtomKind::bf16 && stays_normal(0) && stays_normal(1);
-    return {atom, {flushing && !never_subnormal, atom != AtomKind::f32}};
+    return {atom, architecture, {flushing && !never_subnormal, atom != AtomKind::f32}};
   }
 }
 

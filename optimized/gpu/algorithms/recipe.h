@@ -7,6 +7,7 @@ namespace assay::optimized::gpu {
 
 struct Recipe {
   AtomKind atom = AtomKind::f32;
+  Architecture architecture = Architecture::generic;
   Numerics numerics;
 
   // The type of a factor in a panel. A tf32 atom reads f32 and ignores the low bits; an s8 atom
@@ -16,6 +17,6 @@ struct Recipe {
 };
 
 // The fastest atom that loses nothing, or nothing that `compute` does not allow. Sets the casts.
-Recipe choose_recipe(Architecture architecture, Product& product);
+Recipe choose_recipe(Architecture architecture, int tile, Product& product);
 
 }  // namespace assay::optimized::gpu

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "optimized/gpu/algorithms/launches.h"
+#include "optimized/gpu/algorithms/loops.h"
 
 namespace assay::optimized::gpu {
 namespace {

@@ -3,7 +3,7 @@
 //
 //   Sum, kSums                  what each lane holds
 //   row(lane, i), column(...)   which output its i-th sum is
-//   load_a, load_b              a lane's share of 16 lines of a panel
+//   load_a, load_b              a lane's share of 16 lines of a panel, from a line and a chunk on
 //   multiply                    the instructions
 #pragma once
 
@@ -12,14 +12,17 @@
 #include "optimized/gpu/atoms/fma.h"
 #include "optimized/gpu/atoms/mfma.h"
 #include "optimized/gpu/atoms/mma.h"
+#include "optimized/gpu/atoms/wmma.h"
 
 namespace assay::optimized::gpu {
 
-template <Architecture kArchitecture, AtomKind kKind>
+template <Architecture kArchitecture, AtomKind kKind,
+          Instruction kInstruction = instruction_of(kArchitecture, kKind)>
 using Atom = std::conditional_t<
-    instruction_of(kArchitecture, kKind) == Instruction::mfma, MfmaAtom<kArchitecture, kKind>,
-    std::conditional_t<instruction_of(kArchitecture, kKind) == Instruction::mma,
-                       MmaAtom<kArchitecture, kKind>, FmaAtom<kArchitecture, kKind>>>;
+    kInstruction == Instruction::mfma, MfmaAtom<kArchitecture, kKind>,
+    std::conditional_t<
+        kInstruction == Instruction::wmma, WmmaAtom<kArchitecture, kKind>,
+        std::conditional_t<kInstruction == Instruction::mma, MmaAtom<kKind>, FmaAtom<kKind>>>>;
 
 ASSAY_DEVICE void flip(Words& chunk, Word bits) {
   ASSAY_UNROLLED

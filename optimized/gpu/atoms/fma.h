@@ -5,8 +5,7 @@
 #include <cmath>
 #include <type_traits>
 
-#include "optimized/gpu/kernels/shared_memory.h"
-#include "optimized/gpu/kernels/source.h"
+#include "optimized/gpu/atoms/chunks.h"
 
 namespace assay::optimized::gpu {
 
@@ -25,13 +24,8 @@ ASSAY_DEVICE void multiply_add(Word a, Word b, Word& sum) {
   }
 }
 
-template <int kLines>
-struct LineChunks {
-  Words lines[kLines];
-};
-
 // A lane has two rows, eight apart, and four columns, four apart.
-template <Architecture kArchitecture, AtomKind kKind>
+template <AtomKind kKind>
 struct FmaAtom {
   using Sum = std::conditional_t<kKind == AtomKind::s8, Word, float>;
   using A = LineChunks<2>;
@@ -42,15 +36,17 @@ struct FmaAtom {
   static constexpr int column(int lane, int sum) { return lane % 4 + sum % 4 * 4; }
 
   template <class Gpu>
-  static ASSAY_DEVICE A load_a(Gpu& gpu, int lines, int chunk, int lane) {
-    return {{load(gpu, lines, row(lane, 0), chunk), load(gpu, lines, row(lane, 4), chunk)}};
+  static ASSAY_DEVICE A load_a(Gpu& gpu, const Panel& panel, int line, int chunk, int lane) {
+    return {{load_chunk(gpu, panel, line, chunk, row(lane, 0), 0),
+             load_chunk(gpu, panel, line, chunk, row(lane, 4), 0)}};
   }
 
   template <class Gpu>
-  static ASSAY_DEVICE B load_b(Gpu& gpu, int lines, int chunk, int lane) {
+  static ASSAY_DEVICE B load_b(Gpu& gpu, const Panel& panel, int line, int chunk, int lane) {
     B b;
     ASSAY_UNROLLED
-    for (int i = 0; i < 4; ++i) b.lines[i] = load(gpu, lines, column(lane, i), chunk);
+    for (int i = 0; i < 4; ++i)
+      b.lines[i] = load_chunk(gpu, panel, line, chunk, column(lane, i), 0);
     return b;
   }
 
@@ -63,12 +59,6 @@ struct FmaAtom {
         multiply_add(a.lines[i / 4].at[word], b.lines[i % 4].at[word], sums[i]);
       }
     }
-  }
-
- private:
-  template <class Gpu>
-  static ASSAY_DEVICE Words load(Gpu& gpu, int lines, int line, int chunk) {
-    return gpu.template load<Words>(lines + chunk_offset(step_chunks(kArchitecture), line, chunk));
   }
 };
 

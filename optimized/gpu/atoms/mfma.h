@@ -3,18 +3,18 @@
 
 #include <type_traits>
 
-#include "optimized/gpu/kernels/shared_memory.h"
-#include "optimized/gpu/kernels/source.h"
+#include "optimized/gpu/atoms/chunks.h"
 
 namespace assay::optimized::gpu {
 
 // The words of a, and of b, that a lane gives to one instruction.
 constexpr int mfma_words(Architecture architecture, AtomKind kind) {
   const bool narrow_s8 = kind == AtomKind::s8 && architecture == Architecture::gfx90a;
-  return kind == AtomKind::f32 || narrow_s8 ? 1 : 2;
+  if (kind == AtomKind::f32 || narrow_s8) return 1;
+  return architecture == Architecture::gfx950 && kind >= AtomKind::s8 ? 4 : 2;
 }
 
-// Each quarter of the wave reads one chunk of 16 lines, and feeds it to two or four instructions.
+// Each quarter of the wave reads one chunk of 16 lines, and feeds it to up to four instructions.
 // That visits the depth out of order, but in the same order for a and b.
 template <Architecture kArchitecture, AtomKind kKind>
 struct MfmaAtom {
@@ -27,14 +27,13 @@ struct MfmaAtom {
   static constexpr int column(int lane, int /*sum*/) { return lane % 16; }
 
   template <class Gpu>
-  static ASSAY_DEVICE A load_a(Gpu& gpu, int lines, int chunk, int lane) {
-    return gpu.template load<Words>(
-        lines + chunk_offset(step_chunks(kArchitecture), lane % 16, chunk + lane / 16));
+  static ASSAY_DEVICE A load_a(Gpu& gpu, const Panel& panel, int line, int chunk, int lane) {
+    return load_chunk(gpu, panel, line, chunk, lane % 16, lane / 16);
   }
 
   template <class Gpu>
-  static ASSAY_DEVICE B load_b(Gpu& gpu, int lines, int chunk, int lane) {
-    return load_a(gpu, lines, chunk, lane);
+  static ASSAY_DEVICE B load_b(Gpu& gpu, const Panel& panel, int line, int chunk, int lane) {
+    return load_a(gpu, panel, line, chunk, lane);
   }
 
   template <class Gpu>

@@ -5,6 +5,7 @@
 #include "optimized/gpu/kernels/expand.h"
 #include "optimized/gpu/kernels/pack.h"
 #include "optimized/gpu/kernels/tile.h"
+#include "optimized/gpu/kernels/warpgroup.h"
 
 namespace assay::optimized::gpu {
 
@@ -36,6 +37,8 @@ ASSAY_DEVICE void run_kernel(Gpu& gpu, const Job& job) {
     run_pointers(gpu, job);
   } else if constexpr (kKernel == kExpandKernel) {
     run_expand(gpu, job);
+  } else if constexpr (kKernel >= kFirstWarpgroupKernel) {
+    WarpgroupKernel<atom_of_kernel(kKernel), columns_of_kernel(kKernel)>::run(gpu, job);
   } else if constexpr (is_built(kArchitecture, kKernel)) {
     TileKernel<kArchitecture, atom_of_kernel(kKernel), tile_of_kernel(kKernel)>::run(gpu, job);
   }

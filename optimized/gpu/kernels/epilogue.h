@@ -151,8 +151,8 @@ ASSAY_DEVICE void apply(PostOpKind kind, float a, float b, Words& values, const 
 }
 
 template <class Gpu>
-ASSAY_DEVICE void operate(Gpu& gpu, const Job& job, const Operation& operation,
-                          const Outputs& outputs, Words& values) {
+ASSAY_DEVICE Words second_values(Gpu& gpu, const Job& job, const Operation& operation,
+                                 const Outputs& outputs) {
   const Word factor = bits_as<Word>(operation.factor);
   Words second{{factor, factor, factor, factor}};
   ASSAY_ROLLED
@@ -165,6 +165,13 @@ ASSAY_DEVICE void operate(Gpu& gpu, const Job& job, const Operation& operation,
       apply_each(second, next, [](float x, float y) { return x * y; });
     }
   }
+  return second;
+}
+
+template <class Gpu>
+ASSAY_DEVICE void operate(Gpu& gpu, const Job& job, const Operation& operation,
+                          const Outputs& outputs, Words& values) {
+  const Words second = second_values(gpu, job, operation, outputs);
   apply(operation.kind, operation.a, operation.b, values, second);
   if (operation.round_after) apply_each(values, second, [](float x, float) { return rintf(x); });
 }

@@ -1,4 +1,5 @@
-// Fills a panel element by element. This is the way for any strides, alignment and type.
+// Fills a panel by looking up each element, or each chunk. This is the way for any strides,
+// alignment and type.
 #pragma once
 
 #include "optimized/gpu/kernels/formats.h"
@@ -9,9 +10,10 @@ namespace assay::optimized::gpu {
 
 struct Gather {
   int side;
-  bool across;
-  int panel, first_line, lines, chunks;
+  Fetch way;
+  Panel panel;
   Table line_table, depth_table;
+  int first_entry;  // In the table of lines.
   int threads;
 };
 
@@ -54,25 +56,34 @@ ASSAY_DEVICE_LARGE void gather(Gpu& gpu, const Job& job, const Part& part, const
   const std::byte* const data = address_of(job, source.place);
   const Words limits = limits_of(part, plan.side);
   const Word padding = opaque(padding_code(gpu, job, plan.side));
+  const Panel& panel = plan.panel;
+  const bool across = plan.way == Fetch::across || plan.way == Fetch::transposed;
+  const bool in_chunks = plan.way == Fetch::chunks && is_aligned(data, kChunkBytes);
   ASSAY_ROLLED
-  for (int item = opaque(gpu.thread()); item < plan.lines * plan.chunks; item += plan.threads) {
+  for (int item = opaque(gpu.thread()); item < panel.lines * panel.chunks; item += plan.threads) {
     // Both sizes are powers of two.
-    const int inner = item & ((plan.across ? plan.lines : plan.chunks) - 1);
-    const int outer = item >> log2_of(plan.across ? plan.lines : plan.chunks);
-    const int line = plan.first_line + (plan.across ? inner : outer);
-    const int chunk = plan.across ? outer : inner;
-    const auto line_at = gpu.template load<Words>(plan.line_table.coordinates(line));
-    const Index line_offset = offset_in(gpu, plan.line_table, line, plan.side);
-    const int elements = line_at.at[kIsReal] != 0 ? kChunkBytes / held_bytes : 0;
+    const int inner = item & ((across ? panel.lines : panel.chunks) - 1);
+    const int outer = item >> log2_of(across ? panel.lines : panel.chunks);
+    const int line = across ? inner : outer, chunk = across ? outer : inner;
+    const int line_entry = plan.first_entry + line;
+    const auto line_at = gpu.template load<Words>(plan.line_table.coordinates(line_entry));
+    const Index line_offset = offset_in(gpu, plan.line_table, line_entry, plan.side);
+    const int elements = line_at.at[kIsReal] != 0 && !in_chunks ? kChunkBytes / held_bytes : 0;
 
-    Words whole{};
+    const Word four = padding * 0x01010101U;
+    Words whole{{four, four, four, four}};
+    if (in_chunks &&
+        exists(line_at, gpu.template load<Words>(plan.depth_table.coordinates(chunk)), limits)) {
+      const Index offset = line_offset + offset_in(gpu, plan.depth_table, chunk, plan.side);
+      whole = gpu.template read<Words>(data + offset * held_bytes);
+    }
     ASSAY_ROLLED
     for (int first = 0; first < elements; first += kQuad) {
       Index offsets[kQuad];
       Word mask = 0;
       ASSAY_UNROLLED
       for (int i = 0; i < kQuad; ++i) {
-        const int entry = (first + i) * plan.chunks + chunk;
+        const int entry = (first + i) * panel.chunks + chunk;
         const auto depth_at = gpu.template load<Words>(plan.depth_table.coordinates(entry));
         offsets[i] = line_offset + offset_in(gpu, plan.depth_table, entry, plan.side);
         mask |= (exists(line_at, depth_at, limits) ? 1U : 0U) << i;
@@ -81,7 +92,7 @@ ASSAY_DEVICE_LARGE void gather(Gpu& gpu, const Job& job, const Part& part, const
       if (source.converts && mask != 0) convert(opaque(job).sources[plan.side], held_bytes, codes);
       append(whole, packed(codes, held_bytes), held_bytes);
     }
-    gpu.store(plan.panel + chunk_offset(plan.chunks, line, chunk), whole);
+    gpu.store(panel.begin + chunk_offset(panel.chunks, line, chunk), whole);
   }
 }
 

@@ -65,10 +65,37 @@ struct MultiIndex {
 
 // How a block fetches a factor.
 enum class Fetch : int {
-  dense,     // Whole chunks, one after another along the depth: GEMM, and a 1x1 convolution.
-  vectors,   // Whole chunks, each looked up and tested against the windows.
-  elements,  // One by one, converting them, with neighbouring lanes along the depth.
-  across     // The same, with neighbouring lanes on neighbouring lines.
+  chunks,      // Whole chunks along the depth.
+  transposed,  // Whole chunks along the lines.
+  elements,    // One by one, converting them, with neighbouring lanes along the depth.
+  across       // The same, with neighbouring lanes on neighbouring lines.
+};
+
+// The tile kernel's loop over the depth. The last two need both factors in chunks, and work in
+// 32-bit byte offsets from the start of a batch.
+enum class Loop : int {
+  gathering,  // Looks each depth up in a table.
+  walking,    // Works out where each chunk is, and tests it against the windows.
+  dense       // Each step is a fixed way on from the last: GEMM, and a 1x1 convolution.
+};
+
+// Byte offsets in a and in b, and the windows' coordinates as the fields of one word.
+struct Displacement {
+  std::uint32_t bytes[2] = {}, at = 0;
+};
+
+// With q the high half of depth * multiplier, shifted, an outer axis moves a depth by q * each.
+struct Carry {
+  std::uint32_t multiplier = 0, shift = 0;
+  Displacement each;
+};
+
+// A window's field holds its coordinate plus a power of two, its guard bit. So the coordinate is
+// inside just where taking `sizes` off flips that bit.
+struct Walk {
+  std::uint32_t depth_bytes[2] = {};  // From one depth to the next, along the innermost axis.
+  Carry carries[kMaxWindows];
+  std::uint32_t shifts[kMaxWindows] = {}, guards = 0, sizes = 0;
 };
 
 // One contraction, and the blocks of the launch that compute it.
@@ -82,6 +109,9 @@ struct Part {
   Index tiles_down = 0, depth_in_split = 0;
 
   Fetch fetch[2] = {};
+  Loop loop = Loop::gathering;
+  Walk walk;
+  bool plain = false;       // The outputs lie in whole chunks, and the job has a PlainEpilogue.
   bool quads_down = false;  // The output is contiguous along the rows, not the columns.
 };
 
@@ -114,6 +144,19 @@ struct Operation {
   Argument arguments[3];
 };
 
+// The common epilogues, which finish a chunk of outputs at once:
+//   clip(sum * scale + bias + addend_factor * addend).
+// The scale and the bias vary only along the chunks. The addend is typed and laid out as the
+// output.
+struct PlainEpilogue {
+  DataType type = DataType::f32;  // Or bf16 or f16. An integer that is kept passes as f32 does.
+  bool fused = false;             // It does more than convert.
+  bool clips = false;
+  int scale = -1, bias = -1;  // The operations whose second values they are.
+  BufferOffset addend;
+  float addend_factor = 1, lowest = 0, highest = 0;
+};
+
 struct OutputSpec {
   BufferOffset out;
   Format format;
@@ -122,6 +165,7 @@ struct OutputSpec {
   int operation_count = 0;
   Index operations = 0;    // Their offset in the tables.
   Index split_stride = 0;  // In elements, between the sums of two splits.
+  PlainEpilogue plain;
 };
 
 // A BlockedAxis.
@@ -145,6 +189,17 @@ struct Expansion {
   Lookup source, zero_point, scale;
 };
 
+// What the driver is told of a factor, for the tensor memory accelerator. It has batches of
+// matrices, or else channels, pixels and images. The axes are innermost first.
+struct TensorMap {
+  int element_bytes = 0, rank = 1;
+  bool transposed = false, by_pixels = false;
+  Index offset = 0;                              // In bytes, from the source's place.
+  std::uint64_t sizes[5] = {}, strides[4] = {};  // Those are in bytes, from the second axis on.
+  std::uint32_t box[3] = {}, steps[5] = {1, 1, 1, 1, 1};
+  int lower[kMaxWindows] = {}, upper[kMaxWindows] = {};  // The first and last pixel, from each end.
+};
+
 struct Job {
   Source sources[2];
   OutputSpec output;
@@ -152,9 +207,19 @@ struct Job {
   int row_offsets_slot = kNoSlot;  // As in Contraction.
   Index expansion = 0;             // Its offset in the tables.
   Index parts = 0;                 // Their offset in the tables.
-  Index count = 0;                 // For the kernels that have no parts: of words, or of pointers.
+  Index count = 0;                 // Of words, of pointers, or of the Hopper kernel's tiles.
   Index first_block = 0;           // A grid too large for one launch takes several.
   std::byte* buffers[kInlineSlots] = {};
+
+  // For the Hopper kernel.
+  Index blocks = 0;
+  TensorMap maps[2];
 };
+
+// The atoms take signed bytes and no zero points, so u8 counts as having one.
+constexpr bool has_zero_points(const Job& job) {
+  const Source &a = job.sources[0], &b = job.sources[1];
+  return (a.flip | b.flip) != 0 || a.zero_point_slot != kNoSlot || b.zero_point_slot != kNoSlot;
+}
 
 }  // namespace assay::optimized::gpu

@@ -21,10 +21,8 @@ ASSAY_DEVICE_LARGE void run_pack(Gpu& gpu, const Job& job) {
   }
   note_depths(gpu, kDepths, part.depth, work.depth_begin, kPackChunks, bytes, kThreads);
   gpu.barrier();
-  gather(
-      gpu, job, part,
-      {0, part.fetch[0] == Fetch::across, 0, 0, kPackLines, kPackChunks, kLines, kDepths, kThreads},
-      bytes);
+  gather(gpu, job, part,
+         {0, part.fetch[0], {0, kPackLines, kPackChunks}, kLines, kDepths, 0, kThreads}, bytes);
   gpu.barrier();
 
   const int chunk = thread % kPackChunks;

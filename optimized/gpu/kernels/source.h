@@ -5,12 +5,16 @@
 //   barrier()                          waits for the whole block
 //   load<T>(offset), store(offset, x)  shared memory, by byte offset
 //   read<T>(address), write(address, x), add_atomically(address, x)    global memory
-//   copy_async(offset, address), wait_for_copies(), load_matrices, mma  on sm_90
-//   mfma                               on gfx90a and gfx942
+//   narrow_pair<type>(x, y), widen_f16(code)    conversions, to nearest
+//   copy_async, commit_copies, wait_for_copies, load_matrices, mma      on NVIDIA
+//   mfma or wmma                       on AMD
+//   mbarriers, tensor copies and wgmma  on Hopper, as runtime/hopper.h lists them
 #pragma once
 
 #include <cstdint>
 #include <cstring>
+
+#include "problems/tensor/index.h"
 
 // Inlined, sizes become constants on a device. The host keeps one copy for all instances.
 #if defined(__HIP__) || defined(__CUDACC__)
@@ -72,6 +76,32 @@ ASSAY_DEVICE const Job& opaque(const Job& job) {
   return *(const Job*)argument;
 #else
   return job;
+#endif
+}
+
+// A value that all lanes share, which AMD's compiler then keeps in a scalar register.
+ASSAY_DEVICE Word uniform(Word value) {
+#if defined(__HIP_DEVICE_COMPILE__)
+  return __builtin_amdgcn_readfirstlane(value);
+#else
+  return value;
+#endif
+}
+
+ASSAY_DEVICE Index uniform(Index value) {
+  return static_cast<Index>(std::uint64_t{uniform(static_cast<Word>(value >> 32))} << 32 |
+                            uniform(static_cast<Word>(value)));
+}
+
+// The low halves of two words, or their high halves, side by side. The values are AMD's own.
+inline constexpr Word kLowHalves = 0x05040100, kHighHalves = 0x07060302;
+
+ASSAY_DEVICE Word halves_of(Word first, Word second, Word which) {
+#if defined(__HIP_DEVICE_COMPILE__)
+  return __builtin_amdgcn_perm(second, first, which);
+#else
+  if (which == kHighHalves) return first >> 16 | (second & 0xffff0000);
+  return (first & 0xffff) | second << 16;
 #endif
 }
 

@@ -1,10 +1,9 @@
-// The implicit GEMM. A block computes one tile of one contraction, a step of the depth at a time:
-// while its waves multiply one panel, the next step arrives in the other.
+// The implicit GEMM. A block computes one tile of one contraction, a step of the depth at a time.
 #pragma once
 
 #include "optimized/gpu/atoms/atom.h"
-#include "optimized/gpu/kernels/fetch.h"
-#include "optimized/gpu/kernels/tile_steps.h"
+#include "optimized/gpu/kernels/pipeline.h"
+#include "optimized/gpu/kernels/plain_epilogue.h"
 
 namespace assay::optimized::gpu {
 
@@ -22,7 +21,10 @@ class TileKernel {
   }
 
  private:
-  static constexpr TileMemory memory() { return tile_memory(kArchitecture, kKind, kTile); }
+  static constexpr TileMemory memory() {
+    constexpr TileMemory kMemory = tile_memory(kArchitecture, kKind, kTile);
+    return kMemory;
+  }
 
   static constexpr int kRows = tile_of(kTile).rows, kColumns = tile_of(kTile).columns;
   static constexpr int kWaveRows = tile_of(kTile).wave_rows();
@@ -31,138 +33,253 @@ class TileKernel {
   static constexpr int kWaveSize = wave_size(kArchitecture);
   static constexpr int kThreads = tile_of(kTile).threads(kArchitecture);
   static constexpr int kChunks = step_chunks(kArchitecture);
+  static constexpr Instruction kInstruction = instruction_of(kArchitecture, kKind);
 
+  using ThePipeline = Pipeline<kArchitecture, kKind, kTile>;
   using Sums = typename TheAtom::Sum[kAtomsDown][kAtomsAcross][TheAtom::kSums];
 
+  // What a lane gives to its wave's atoms, for one atom's depth.
+  struct Slice {
+    typename TheAtom::A a[kAtomsDown];
+    typename TheAtom::B b[kAtomsAcross];
+  };
+
+  struct Stage {
+    int begin, chunks;
+    Route route;
+    int wave_row, wave_column;
+  };
+
   // The first row and column of a thread's wave, within the tile.
-  static ASSAY_DEVICE int wave_row(int thread) {
-    return thread / kWaveSize / (kColumns / kWaveColumns) * kWaveRows;
+  static ASSAY_DEVICE int wave_row(unsigned thread) {
+    return thread / kWaveSize / (kColumns / kWaveColumns) % (kRows / kWaveRows) * kWaveRows;
   }
-  static ASSAY_DEVICE int wave_column(int thread) {
+  static ASSAY_DEVICE int wave_column(unsigned thread) {
     return thread / kWaveSize % (kColumns / kWaveColumns) * kWaveColumns;
   }
 
-  // Returns the number of terms in each sum, padding included. In round r, step r is fetched, step
-  // r - 1 is multiplied and the depths of step r + 1 are located; so one barrier is enough.
+  // Returns the number of terms in each sum, padding included.
   template <class Gpu>
   static ASSAY_DEVICE Word add_products(Gpu& gpu, const Job& job, const Assignment& work,
                                         Sums& sums) {
-    constexpr TileMemory kMemory = memory();
-    constexpr int kDepth = kMemory.step_depth(), kBytes = kMemory.element_bytes;
     const Part& part = *work.part;
-    const TilePlace place = place_of(work, kMemory.tile);
-    const bool has_outputs = place.row + wave_row(gpu.thread()) < part.row.count &&
-                             place.column + wave_column(gpu.thread()) < part.column.count;
-    ChunkFetcher<kArchitecture, 0, 0, kRows, kThreads> a(gpu, job, part);
-    ChunkFetcher<kArchitecture, 1, kRows, kColumns, kThreads> b(gpu, job, part);
-    const bool looks_up = a.way() != Fetch::dense || b.way() != Fetch::dense;
-    note_lines(gpu, part, place, kMemory, kThreads);
+    const TilePlace place = place_of(work, memory().tile);
+    Position batch;
+    locate(part.batch, place.batch, batch);
 
-    Word terms = opaque(Word{0});
-    int buffer = 1;
+    // A plan cannot know this: tensors are aligned to their element only.
+    const bool streams = part.loop != Loop::gathering && work.depth_begin < work.depth_end &&
+                         is_aligned(address_of(job, job.sources[0].place), kChunkBytes) &&
+                         is_aligned(address_of(job, job.sources[1].place), kChunkBytes);
+    Position origin = part.origin;
+    advance(origin, batch, streams ? 0 : 1);
+    note_lines(gpu, part, place, origin, memory(), kThreads);
+    if (uniform(Word{streams}) == 0) return gather_products(gpu, job, work, place, sums);
+
+    gpu.barrier();
+    if constexpr (takes_transposed(kArchitecture, kKind, kTile)) {
+      const bool a = uniform(Word{part.fetch[0] == Fetch::transposed}) != 0;
+      const bool b = uniform(Word{part.fetch[1] == Fetch::transposed}) != 0;
+      if (a && b) return stream_products(gpu, job, work, batch, {true, true, true}, sums);
+      if (a) return stream_products(gpu, job, work, batch, {true, true, false}, sums);
+      if (b) return stream_products(gpu, job, work, batch, {true, false, true}, sums);
+    }
+    if constexpr (has_dense_loop(kArchitecture, kKind, kTile)) {
+      if (uniform(Word{part.loop == Loop::dense}) != 0) {
+        return stream_products(gpu, job, work, batch, {true, false, false}, sums);
+      }
+    }
+    return stream_products(gpu, job, work, batch, {false, false, false}, sums);
+  }
+
+  template <class Gpu>
+  static ASSAY_DEVICE_LARGE Word stream_products(Gpu& gpu, const Job& job, const Assignment& work,
+                                                 const Position& batch, const Route& route,
+                                                 Sums& sums) {
+    ThePipeline pipeline(gpu, opaque(job), work, batch, route);
+    const Word terms = opaque(pipeline.steps_left() * memory().step_depth());
+    pipeline.start(gpu);
+    Stage stage = stage_of(gpu, kChunks, route);
+    Slice slice;
+    if constexpr (kInstruction == Instruction::mma) slice = load(gpu, job, stage, 0);
     ASSAY_ROLLED
-    for (Index depth = work.depth_begin - kDepth;; depth += kDepth, buffer ^= 1) {
-      const bool fetches = work.depth_begin <= depth && depth < work.depth_end;
-      if (fetches) {
-        a.begin(gpu, part, kMemory, buffer, depth, work.depth_end);
-        b.begin(gpu, part, kMemory, buffer, depth, work.depth_end);
-        ASSAY_ROLLED
-        for (int side = a.in_chunks() ? 1 : 0; side < (b.in_chunks() ? 1 : 2); ++side) {
-          gather(gpu, opaque(job), part,
-                 {side, (side == 0 ? a.way() : b.way()) == Fetch::across, kMemory.panel(buffer),
-                  side * kRows, side == 0 ? kRows : kColumns, kChunks, kMemory.lines(),
-                  kMemory.depths(buffer), kThreads},
-                 kBytes);
-        }
+    do {
+      const int end = pipeline.begin_run();
+      ASSAY_ROLLED
+      do {
+        take_step(gpu, job, pipeline, stage, slice, sums);
+      } while (pipeline.steps_left() != end);
+    } while (pipeline.steps_left() != 0);
+    return terms;
+  }
+
+  // The last slice is multiplied after the stage is given back, while chunks are moving.
+  template <class Gpu>
+  static ASSAY_DEVICE void take_step(Gpu& gpu, const Job& job, ThePipeline& pipeline, Stage& stage,
+                                     Slice& slice, Sums& sums) {
+    if constexpr (kInstruction == Instruction::mma) {
+      ASSAY_UNROLLED
+      for (int chunk = TheAtom::kChunks; chunk < kChunks; chunk += TheAtom::kChunks) {
+        multiply_and_load(gpu, job, stage, chunk, slice, sums);
       }
-      if (looks_up && depth + kDepth < work.depth_end) {
-        note_depths(gpu, kMemory.depths(buffer ^ 1), part.depth, depth + kDepth, kChunks, kBytes,
-                    kThreads);
-      }
-      if (depth > work.depth_begin) {
-        if (has_outputs) multiply(gpu, job, kMemory.panel(buffer ^ 1), sums);
-        if (kKind == AtomKind::s8 && needs_line_sums(opaque(job))) {
-          add_line_sums(gpu, opaque(job), kMemory, buffer ^ 1, kThreads);
-        }
-        terms += kDepth;
-      }
-      if (depth >= work.depth_end) return terms;
-      if (fetches) {
-        a.finish(gpu, kMemory.panel(buffer));
-        b.finish(gpu, kMemory.panel(buffer));
+    } else if constexpr (kInstruction == Instruction::fma) {
+      multiply_up_to(gpu, job, stage, kChunks, sums);
+    } else if constexpr (kInstruction == Instruction::mfma) {
+      static_assert(kChunks == 2 * TheAtom::kChunks);
+      slice = load(gpu, job, stage, 0);
+      multiply_and_load(gpu, job, stage, TheAtom::kChunks, slice, sums);
+    } else {
+      multiply_up_to(gpu, job, stage, kChunks - TheAtom::kChunks, sums);
+      slice = load(gpu, job, stage, kChunks - TheAtom::kChunks);
+    }
+    sum_lines(gpu, job, stage);
+    pipeline.release(gpu);
+    stage.begin = pipeline.stage();
+    if constexpr (kInstruction == Instruction::mma) {
+      multiply_and_load(gpu, job, stage, 0, slice, sums);
+    } else if constexpr (kInstruction != Instruction::fma) {
+      multiply(gpu, slice, sums);
+      if (stage.route.dense) gpu.template interleave<(kRows + kColumns) * kChunks / kThreads>();
+    }
+    pipeline.acquire(gpu);
+  }
+
+  template <class Gpu>
+  static ASSAY_DEVICE Word gather_products(Gpu& gpu, const Job& job, const Assignment& work,
+                                           const TilePlace& place, Sums& sums) {
+    constexpr TileMemory kMemory = memory();
+    const Part& part = *work.part;
+    const Stage stage = stage_of(gpu, kGatherChunks, {});
+    const bool has_outputs = place.row + stage.wave_row < part.row.count &&
+                             place.column + stage.wave_column < part.column.count;
+    Word terms = opaque(Word{0});
+    ASSAY_ROLLED
+    for (Index depth = work.depth_begin; depth < work.depth_end; depth += kMemory.gather_depth()) {
+      note_depths(gpu, kMemory.depths(), part.depth, depth, kGatherChunks, kMemory.element_bytes,
+                  kThreads);
+      gpu.barrier();
+      ASSAY_ROLLED
+      for (int side = 0; side < 2; ++side) {
+        gather(gpu, opaque(job), part,
+               {side, part.fetch[side], panel_of(stage, side), kMemory.lines(), kMemory.depths(),
+                side * kRows, kThreads},
+               kMemory.element_bytes);
       }
       gpu.barrier();
+      if (has_outputs) multiply_up_to(gpu, job, stage, kGatherChunks, sums);
+      sum_lines(gpu, job, stage);
+      terms += kMemory.gather_depth();
+    }
+    return terms;
+  }
+
+  template <class Gpu>
+  static ASSAY_DEVICE Stage stage_of(Gpu& gpu, int chunks, const Route& route) {
+    return {0, chunks, route, opaque(wave_row(gpu.thread())), opaque(wave_column(gpu.thread()))};
+  }
+
+  static ASSAY_DEVICE Panel panel_of(const Stage& stage, int side) {
+    if (side == 0)
+      return {stage.begin, kRows, stage.chunks, stage.route.transposed_a, stage.wave_row};
+    return {stage.begin + kRows * stage.chunks * kChunkBytes, kColumns, stage.chunks,
+            stage.route.transposed_b, stage.wave_column};
+  }
+
+  template <class Gpu>
+  static ASSAY_DEVICE void sum_lines(Gpu& gpu, const Job& job, const Stage& stage) {
+    if (kKind == AtomKind::s8 && has_zero_points(opaque(job))) {
+      add_line_sums(gpu, opaque(job), memory(), stage.begin, stage.chunks, kThreads);
     }
   }
 
   template <class Gpu>
-  static ASSAY_DEVICE void multiply(Gpu& gpu, const Job& job, int panel, Sums& sums) {
-    if constexpr (TheAtom::kChunks == 1) {
-      ASSAY_ROLLED
-      for (int chunk = 0; chunk < kChunks; ++chunk) multiply_slice(gpu, job, panel, chunk, sums);
-    } else {
-      ASSAY_UNROLLED
-      for (int chunk = 0; chunk < kChunks; chunk += TheAtom::kChunks) {
-        multiply_slice(gpu, job, panel, chunk, sums);
-      }
-    }
-  }
-
-  template <class Gpu>
-  static ASSAY_DEVICE void multiply_slice(Gpu& gpu, const Job& job, int panel, int chunk,
-                                          Sums& sums) {
-    constexpr int kLineBytes = kChunks * kChunkBytes;
-    const int lane = gpu.thread() % kWaveSize;
-    const int rows = panel + wave_row(gpu.thread()) * kLineBytes;
-    const int columns = panel + (kRows + wave_column(gpu.thread())) * kLineBytes;
-    typename TheAtom::A a[kAtomsDown];
+  static ASSAY_DEVICE Slice load(Gpu& gpu, const Job& job, const Stage& stage, int chunk) {
+    const int lane = gpu.thread() & (kWaveSize - 1);
+    Slice slice;
     ASSAY_UNROLLED
     for (int i = 0; i < kAtomsDown; ++i) {
-      a[i] = TheAtom::load_a(gpu, rows + i * kAtomSide * kLineBytes, chunk, lane);
-      if constexpr (kKind == AtomKind::s8) flip(a[i], job.sources[0].flip);
+      slice.a[i] = TheAtom::load_a(gpu, panel_of(stage, 0), i * kAtomSide, chunk, lane);
+      if constexpr (kKind == AtomKind::s8) flip(slice.a[i], job.sources[0].flip);
     }
     ASSAY_UNROLLED
     for (int j = 0; j < kAtomsAcross; ++j) {
-      auto b = TheAtom::load_b(gpu, columns + j * kAtomSide * kLineBytes, chunk, lane);
-      if constexpr (kKind == AtomKind::s8) flip(b, job.sources[1].flip);
+      slice.b[j] = TheAtom::load_b(gpu, panel_of(stage, 1), j * kAtomSide, chunk, lane);
+      if constexpr (kKind == AtomKind::s8) flip(slice.b[j], job.sources[1].flip);
+    }
+    return slice;
+  }
+
+  template <class Gpu>
+  static ASSAY_DEVICE void multiply(Gpu& gpu, const Slice& slice, Sums& sums) {
+    ASSAY_UNROLLED
+    for (int j = 0; j < kAtomsAcross; ++j) {
       ASSAY_UNROLLED
-      for (int i = 0; i < kAtomsDown; ++i) TheAtom::multiply(gpu, a[i], b, sums[i][j]);
+      for (int i = 0; i < kAtomsDown; ++i)
+        TheAtom::multiply(gpu, slice.a[i], slice.b[j], sums[i][j]);
     }
   }
 
-  // One row of waves at a time puts its sums in shared memory, and the whole block finishes them.
+  // The next slice is on its way while this one is multiplied.
+  template <class Gpu>
+  static ASSAY_DEVICE void multiply_and_load(Gpu& gpu, const Job& job, const Stage& stage,
+                                             int chunk, Slice& slice, Sums& sums) {
+    const Slice next = load(gpu, job, stage, chunk);
+    multiply(gpu, slice, sums);
+    slice = next;
+  }
+
+  template <class Gpu>
+  static ASSAY_DEVICE void multiply_up_to(Gpu& gpu, const Job& job, const Stage& stage, int end,
+                                          Sums& sums) {
+    ASSAY_ROLLED
+    for (int chunk = 0; chunk < end; chunk += TheAtom::kChunks) {
+      multiply(gpu, load(gpu, job, stage, chunk), sums);
+    }
+  }
+
+  // As many rows at a time as fit go to shared memory, and the whole block finishes them.
   template <class Gpu>
   static ASSAY_DEVICE void store_sums(Gpu& gpu, const Job& job, const Assignment& work,
                                       const Sums& sums, Word terms) {
     constexpr TileMemory kMemory = memory();
+    const Part& part = *work.part;
     note_outputs(gpu, job, work, kMemory, kThreads);
+    if (is_plain(opaque(job), part) && job.output.plain.fused) {
+      note_scales_and_biases(gpu, opaque(job), work, kMemory, kThreads);
+    }
     ASSAY_ROLLED
-    for (int first_row = 0; first_row < kRows; first_row += kWaveRows) {
+    for (int first_row = 0; first_row < kRows; first_row += kMemory.pass_rows) {
       if (first_row > 0) gpu.barrier();
-      if (wave_row(gpu.thread()) == first_row) {
-        if (work.part->quads_down) {
-          share_sums(gpu, sums, true);
-        } else {
-          share_sums(gpu, sums, false);
-        }
+      if (part.quads_down) {
+        share_sums(gpu, sums, first_row, true);
+      } else {
+        share_sums(gpu, sums, first_row, false);
       }
       gpu.barrier();
-      finish_rows(gpu, job, *work.part, kMemory, first_row, terms, kThreads);
+      if (is_plain(opaque(job), part)) {
+        finish_plainly(gpu, opaque(job), part.quads_down, kMemory, first_row, kThreads);
+      } else {
+        finish_rows(gpu, opaque(job), part, kMemory, first_row, terms, kThreads);
+      }
     }
   }
 
   template <class Gpu>
-  static ASSAY_DEVICE void share_sums(Gpu& gpu, const Sums& sums, bool quads_down) {
+  static ASSAY_DEVICE void share_sums(Gpu& gpu, const Sums& sums, int first_row, bool quads_down) {
     constexpr TileMemory kMemory = memory();
-    const int lane = opaque(gpu.thread() % kWaveSize);
+    const int thread = opaque(gpu.thread()), lane = thread & (kWaveSize - 1);
     ASSAY_UNROLLED
-    for (int atom = 0; atom < kAtomsDown * kAtomsAcross; ++atom) {
-      const int i = atom / kAtomsAcross, j = atom % kAtomsAcross;
+    for (int i = 0; i < kAtomsDown; ++i) {
+      const int top = wave_row(thread) + i * kAtomSide - first_row;
+      if (top < 0 || top >= kMemory.pass_rows) continue;
       ASSAY_UNROLLED
-      for (int sum = 0; sum < TheAtom::kSums; ++sum) {
-        const int row = i * kAtomSide + TheAtom::row(lane, sum);
-        const int column = wave_column(gpu.thread()) + j * kAtomSide + TheAtom::column(lane, sum);
-        gpu.store(sum_offset(kMemory, quads_down, row, column), sums[i][j][sum]);
+      for (int j = 0; j < kAtomsAcross; ++j) {
+        ASSAY_UNROLLED
+        for (int sum = 0; sum < TheAtom::kSums; ++sum) {
+          const int column = wave_column(thread) + j * kAtomSide + TheAtom::column(lane, sum);
+          gpu.store(sum_offset(kMemory, quads_down, top + TheAtom::row(lane, sum), column),
+                    sums[i][j][sum]);
+        }
       }
     }
   }

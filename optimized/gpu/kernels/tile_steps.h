@@ -38,41 +38,34 @@ ASSAY_DEVICE Position batch_origin(const Part& part, Index batch) {
 
 template <class Gpu>
 ASSAY_DEVICE_LARGE void note_lines(Gpu& gpu, const Part& part, const TilePlace& place,
-                                   const TileMemory& memory, int threads) {
-  const Position origin = batch_origin(part, place.batch);
+                                   const Position& origin, const TileMemory& memory, int threads) {
   ASSAY_ROLLED
   for (int line = opaque(gpu.thread()); line < memory.tile.lines(); line += threads) {
     const int column = line - memory.tile.rows;
     note_entry(gpu, memory.lines(), line, column < 0 ? part.row : part.column,
                column < 0 ? place.row + line : place.column + column, origin);
-    gpu.store(memory.line_sum(line), Word{0});
+    if (memory.element_bytes == 1) gpu.store(memory.line_sum(line), Word{0});
   }
 }
 
-// The atoms take signed bytes and no zero points. With a and b as the atom sees them, and K terms,
+// With a and b as the atom sees them, and K terms,
 //   sum (a - za) (b - zb) = sum a b - zb sum a - za sum b + K za zb.
-ASSAY_DEVICE bool needs_line_sums(const Job& job) {
-  const Source &a = job.sources[0], &b = job.sources[1];
-  return (a.flip | b.flip) != 0 || a.zero_point_slot != kNoSlot || b.zero_point_slot != kNoSlot;
-}
-
 template <class Gpu>
-ASSAY_DEVICE_LARGE void add_line_sums(Gpu& gpu, const Job& job, const TileMemory& memory,
-                                      int buffer, int threads) {
+ASSAY_DEVICE_LARGE void add_line_sums(Gpu& gpu, const Job& job, const TileMemory& memory, int stage,
+                                      int chunks, int threads) {
   ASSAY_ROLLED
   for (int line = opaque(gpu.thread()); line < memory.tile.lines(); line += threads) {
     const Word to_unsigned = job.sources[line < memory.tile.rows ? 0 : 1].flip ^ 0x80808080U;
     Word halves = 0;
     ASSAY_ROLLED
-    for (int chunk = 0; chunk < memory.chunks; ++chunk) {
-      const auto bytes =
-          gpu.template load<Words>(memory.panel(buffer) + chunk_offset(memory.chunks, line, chunk));
+    for (int chunk = 0; chunk < chunks; ++chunk) {
+      const auto bytes = gpu.template load<Words>(stage + chunk_offset(chunks, line, chunk));
       ASSAY_UNROLLED
       for (const Word word : bytes.at) {
         halves += ((word ^ to_unsigned) & 0x00ff00ff) + ((word ^ to_unsigned) >> 8 & 0x00ff00ff);
       }
     }
-    const Word sum = (halves & 0xffff) + (halves >> 16) - 128 * memory.step_depth();
+    const Word sum = (halves & 0xffff) + (halves >> 16) - 128 * chunks * kChunkBytes;
     gpu.store(memory.line_sum(line), gpu.template load<Word>(memory.line_sum(line)) + sum);
   }
 }
@@ -108,7 +101,7 @@ ASSAY_DEVICE_LARGE void note_outputs(Gpu& gpu, const Job& job, const Assignment&
 
 // The sums lie in shared memory with the output's contiguous direction innermost.
 ASSAY_DEVICE int sum_offset(const TileMemory& memory, bool quads_down, int row, int column) {
-  const int word = quads_down ? column * (memory.tile.wave_rows() + kSumsPadding) + row
+  const int word = quads_down ? column * (memory.pass_rows + kSumsPadding) + row
                               : row * (memory.tile.columns + kSumsPadding) + column;
   return memory.sums() + 4 * word;
 }
@@ -135,11 +128,11 @@ ASSAY_DEVICE_LARGE void finish_rows(Gpu& gpu, const Job& job, const Part& part,
                                     const TileMemory& memory, int first_row, Word terms,
                                     int threads) {
   const Tile& tile = memory.tile;
-  const bool down = part.quads_down;
-  const int inner_size = down ? tile.wave_rows() : tile.columns;
+  const bool down = opaque(int{part.quads_down}) != 0;
+  const int inner_size = down ? memory.pass_rows : tile.columns;
   Outputs outputs{{}, (down ? part.row : part.column).axes[0].stride, 0};
   ASSAY_ROLLED
-  for (int item = gpu.thread() * kQuad; item < tile.wave_rows() * tile.columns;
+  for (int item = gpu.thread() * kQuad; item < memory.pass_rows * tile.columns;
        item += threads * kQuad) {
     const int inner = item & (inner_size - 1), outer = item >> log2_of(inner_size);
     const int row = down ? inner : outer, column = down ? outer : inner;
@@ -157,7 +150,7 @@ ASSAY_DEVICE_LARGE void finish_rows(Gpu& gpu, const Job& job, const Part& part,
     outputs.count = static_cast<int>(down ? row_channel.real : column_channel.real);
 
     auto sums = gpu.template load<Words>(sum_offset(memory, down, row, column));
-    if (memory.element_bytes == 1 && needs_line_sums(opaque(job))) {
+    if (memory.element_bytes == 1 && has_zero_points(opaque(job))) {
       take_off_zero_points(gpu, opaque(job), outputs, memory.line_sum(row_line),
                            memory.line_sum(column_line), down, terms, sums);
     }

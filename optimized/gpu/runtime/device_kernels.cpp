@@ -5,7 +5,12 @@
 #include <utility>
 
 #include "optimized/gpu/kernels/entry.h"
-#include "optimized/gpu/runtime/hardware.h"
+
+#if defined(ASSAY_CUDA)
+#include "optimized/gpu/runtime/hopper.h"
+#else
+#include "optimized/gpu/runtime/amd.h"
+#endif
 
 // Without this, nvcc copies an argument whose address is taken into each thread's own memory.
 #if defined(ASSAY_CUDA)
@@ -25,7 +30,8 @@ inline constexpr int kThreadsOf = threads_of(kCompiledFor, kKernel);
 template <int kKernel>
 constexpr int least_resident() {
 #if defined(ASSAY_CUDA)
-  const bool large = kKernel >= kFirstTileKernel && tile_of(tile_of_kernel(kKernel)).rows >= 128;
+  const bool large = kKernel >= kFirstTileKernel && (tile_of(tile_of_kernel(kKernel)).rows >= 128 ||
+                                                     atom_of_kernel(kKernel) < AtomKind::s8);
   return large ? 1 : 384 / kThreadsOf<kKernel>;
 #else
   return 2;
@@ -42,6 +48,18 @@ __global__ void __launch_bounds__(kThreadsOf<kKernel>, kResident<kKernel>)
   run_kernel<kCompiledFor, kKernel>(gpu, job);
 }
 
+#if defined(ASSAY_CUDA)
+template <int kKernel>
+__global__ void __launch_bounds__(kThreadsOf<kKernel>, 1)
+    hopper_numbered(const ASSAY_IN_PLACE Job job, const ASSAY_IN_PLACE CUtensorMap a,
+                    const ASSAY_IN_PLACE CUtensorMap b) {
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL)
+  HopperHardware gpu(a, b);
+  run_kernel<kCompiledFor, kKernel>(gpu, job);
+#endif
+}
+#endif
+
 template <int kKernel>
 const void* handle() {
 #if defined(ASSAY_CUDA)
@@ -50,10 +68,15 @@ const void* handle() {
   constexpr Architecture kFullest = Architecture::gfx942;
 #endif
   if constexpr (is_built(kFullest, kKernel)) {
-    return reinterpret_cast<const void*>(&numbered<kKernel>);
-  } else {
-    return nullptr;
+    if constexpr (kKernel < kFirstWarpgroupKernel) {
+      return reinterpret_cast<const void*>(&numbered<kKernel>);
+    } else {
+#if defined(ASSAY_CUDA)
+      return reinterpret_cast<const void*>(&hopper_numbered<kKernel>);
+#endif
+    }
   }
+  return nullptr;
 }
 
 template <int... kNumbers>

@@ -7,6 +7,10 @@
 #include "optimized/gpu/runtime/device_kernels.h"
 #include "optimized/gpu/runtime/hip_or_cuda.h"
 
+#if defined(ASSAY_CUDA)
+#include "optimized/gpu/runtime/tensor_maps.h"
+#endif
+
 namespace assay::optimized::gpu {
 namespace {
 
@@ -37,10 +41,13 @@ DeviceInfo describe_current_device() {
     throw std::runtime_error("the GPU is a " + found + ", and the kernels were built for" + built +
                              "only; configure with -D" ASSAY_GPU_OPTION "=" + found);
   }
-  DeviceInfo device{.name = properties.name, .compute_units = properties.multiProcessorCount};
-  for (const Architecture architecture : kArchitectures) {
-    if (name(architecture) == found) device.architecture = architecture;
-  }
+  DeviceInfo device{architecture_named(found), properties.name, properties.multiProcessorCount};
+#if defined(ASSAY_CUDA)
+  device.shared_bytes = static_cast<int>(properties.sharedMemPerBlockOptin);
+  device.has_warpgroups = found == "sm_90";
+#else
+  device.shared_bytes = static_cast<int>(properties.sharedMemPerBlock);
+#endif
   return device;
 }
 
@@ -48,11 +55,13 @@ class RuntimeDevice final : public Device {
  public:
   // On NVIDIA, a kernel must ask for shared memory past 48 KiB.
   RuntimeDevice() {
-    if (device_info_.architecture != Architecture::sm_90) return;
+    if (!copies_asynchronously(device_info_.architecture)) return;
     for (int kernel = 0; kernel < kKernels; ++kernel) {
-      if (!is_built(device_info_.architecture, kernel)) continue;
+      const int bytes = shared_bytes_of(device_info_.architecture, kernel);
+      if (!is_built(device_info_.architecture, kernel) || bytes > device_info_.shared_bytes)
+        continue;
       require(hipFuncSetAttribute(device_kernel(kernel), hipFuncAttributeMaxDynamicSharedMemorySize,
-                                  shared_bytes_of(device_info_.architecture, kernel)),
+                                  bytes),
               "load the kernels");
     }
   }
@@ -88,7 +97,14 @@ class RuntimeDevice final : public Device {
   }
 
   void launch(int kernel, Index blocks, const Job& job, Stream stream) const override {
+#if defined(ASSAY_CUDA)
+    CUtensorMap maps[2];
+    for (int side = 0; side < 2 && kernel >= kFirstWarpgroupKernel; ++side)
+      maps[side] = encoded_map(job, side);
+    void* arguments[] = {const_cast<Job*>(&job), &maps[0], &maps[1]};
+#else
     void* arguments[] = {const_cast<Job*>(&job)};
+#endif
     require(hipLaunchKernel(device_kernel(kernel), dim3(blocks),
                             dim3(threads_of(device_info_.architecture, kernel)), arguments,
                             shared_bytes_of(device_info_.architecture, kernel),
