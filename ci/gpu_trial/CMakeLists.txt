@@ -1,4 +1,4 @@
-# The top of a bundle (ci/gpu_bundle): backends gpu and gpu-blas alone, from a compiler and the
+# The top of a bundle (ci/gpu_bundle): backend gpu and its peers alone, from a compiler and the
 # vendor's toolkit. The harness comes ready built.
 cmake_minimum_required(VERSION 3.22)
 project(AssayGpu VERSION @VERSION@ LANGUAGES C CXX)
@@ -35,3 +35,4 @@ add_subdirectory(optimized/gpu)
 add_subdirectory(harness/abi)
 add_subdirectory(harness/backends/gpu)
 add_subdirectory(harness/backends/gpu_blas)
+add_subdirectory(harness/backends/gpu_dnn)

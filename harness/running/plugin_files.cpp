@@ -134,6 +134,7 @@ std::vector<AbsentPlugin> absent_plugins(const std::string& folder) {
        {std::pair("gpu", "CUDA, or HIP with ci/setup --gpu"),
         {"gpu-sim", "Boost.Context (Debian: libboost-context-dev)"},
         {"gpu-blas", "cuBLAS or hipBLAS, with its toolchain"},
+        {"gpu-dnn", "cuDNN, with the CUDA toolkit"},
         {"xnnpack", "Debian 12's libxnnpack-dev and libpthreadpool-dev"}}) {
     consider(name, fmt::format("install {}, then configure and build again", needs));
   }

@@ -19,7 +19,7 @@ std::string stem_of(const std::string& name) { return lower_case(fs::path(name).
 
 // Shipped ones, built or not, and the plug-ins that lie beside those of the run.
 std::set<std::string> other_backends(const RunOptions& options, const Lineup& lineup) {
-  std::set<std::string> names = {"gpu", "gpu-sim", "gpu-blas", "torch"};
+  std::set<std::string> names = {"gpu", "gpu-sim", "gpu-blas", "gpu-dnn", "torch"};
   names.insert(optional_peers().begin(), optional_peers().end());
   std::set<std::string> folders = {options.settings.plugin_folder};
   for (const LoadedBackend& backend : lineup.backends) {

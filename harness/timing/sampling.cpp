@@ -28,6 +28,12 @@ Slice time_on_device(TimedPlan& plan, bool packs, const SliceRequest& request) {
   const auto read = [&] {
     if (plan.accumulates()) plan.reset_output();
     if (request.cold) plan.rotate();
+
+    // An idle device would stamp the first event at once, and then wait for the first launch.
+    if (!plan.accumulates()) {
+      plan.run(packs);
+      if (request.cold) plan.rotate();
+    }
     return plan.device_seconds([&] {
       for (Index done = 0; done < batch; ++done) {
         if (request.cold && done > 0) plan.rotate();

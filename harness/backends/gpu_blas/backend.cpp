@@ -1,23 +1,21 @@
 // Backend `gpu-blas`: the vendor's GEMM, as one strided and batched call.
 #include <climits>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "assay/gpu.hpp"
 #include "assay/plugin.hpp"
-#include "blas.h"
+#include "matrix.h"
+
+#if defined(ASSAY_CUDA)
+#include "f8_gemm.h"
+#endif
 
 namespace assay::gpu_blas {
 namespace {
 
-using plugin::Index;
 using plugin::require;
-
-void require_success(BLAS(Status_t) status) {
-  require(status != BLAS_CONSTANT(STATUS_NOT_SUPPORTED), "the library does not support this gemm");
-  if (status == BLAS_CONSTANT(STATUS_SUCCESS)) return;
-  throw std::runtime_error(std::string(kBlasName) + " returned status " + std::to_string(status));
-}
 
 // A handle has one stream and one workspace, so each calling thread has its own. It is never
 // destroyed: at exit, the runtime may be gone already.
@@ -25,7 +23,7 @@ BLAS(Handle_t) handle_on(void* stream) {
   thread_local BLAS(Handle_t) handle = nullptr;
   if (handle == nullptr) {
     require_success(BLAS(Create)(&handle));
-    require_success(BLAS(SetMathMode)(handle, kBlasMath));
+    require_success(make_strict(handle));
   }
   require_success(BLAS(SetStream)(handle, static_cast<plugin::gpu::Stream>(stream)));
   return handle;
@@ -36,17 +34,15 @@ BlasType type_of(const plugin::Tensor& tensor) {
   if (tensor.type == ASSAY_BF16) return BLAS_TYPE(16BF);
   if (tensor.type == ASSAY_F16) return BLAS_TYPE(16F);
   if (tensor.type == ASSAY_S8) return BLAS_TYPE(8I);
+#if defined(ASSAY_CUDA)
+  if (tensor.type == ASSAY_F8_E4M3) return CUDA_R_8F_E4M3;
+  if (tensor.type == ASSAY_F8_E5M2) return CUDA_R_8F_E5M2;
+#endif
   require(tensor.type == ASSAY_S32, "the library has no gemm for these types");
   return BLAS_TYPE(32I);
 }
 
-struct Matrix {
-  plugin::Tensor tensor;
-  BlasType type{};
-  int leading = 0;
-  Index batch_stride = 0;
-  BLAS(Operation_t) operation = BLAS_CONSTANT(OP_N);
-};
+bool is_f8(AssayType type) { return type == ASSAY_F8_E4M3 || type == ASSAY_F8_E5M2; }
 
 class Kernel : public plugin::Plan {
  public:
@@ -73,65 +69,104 @@ class Kernel : public plugin::Plan {
                     problem.integer("stride_" + letter),
                     transposed ? BLAS_CONSTANT(OP_T) : BLAS_CONSTANT(OP_N)};
     };
-    a_ = matrix("src", "a"), b_ = matrix("wei", "b"), c_ = matrix("dst", "c");
-    m_ = size("m"), n_ = size("n"), k_ = size("k"), batch_ = size("batch");
-    require(batch_ == 1 || c_.batch_stride != 0, "a BLAS cannot sum a batch into one C");
-    read_arithmetic(problem);
+    auto& [a, b, c, m, n, k, batch, alpha, beta] = gemm_;
+    a = matrix("src", "a"), b = matrix("wei", "b"), c = matrix("dst", "c");
+    m = size("m"), n = size("n"), k = size("k"), batch = size("batch");
+    alpha = static_cast<float>(problem.real("alpha"));
+    beta = static_cast<float>(problem.real("beta"));
+    require(batch == 1 || c.batch_stride != 0, "a BLAS cannot sum a batch into one C");
+    const bool f8 = is_f8(a.tensor.type) && is_f8(b.tensor.type);
+    if (f8) {
+      read_f8_arithmetic(problem);
+    } else {
+      read_arithmetic(problem);
+    }
 
     // The library is column-major, and a row-major C = A B is a column-major C' = B' A'.
     if (problem.text("order") == "row") {
-      std::swap(a_, b_);
-      std::swap(m_, n_);
+      std::swap(a, b);
+      std::swap(m, n);
     }
-    impl = batch_ == 1 ? "GemmEx" : "GemmStridedBatchedEx";
+    impl = f8 ? "LtMatmul" : batch == 1 ? "GemmEx" : "GemmStridedBatchedEx";
+#if defined(ASSAY_CUDA)
+    if (f8) {
+      f8_gemm_.emplace(gemm_);
+      workspace_bytes = F8Gemm::kWorkspaceBytes;
+    }
+#endif
   }
 
   void run(const plugin::Call& call) const {
-    if (c_.tensor.empty()) return;
+#if defined(ASSAY_CUDA)
+    if (f8_gemm_) return f8_gemm_->run(call);
+#endif
+    const auto& [a, b, c, m, n, k, batch, real_alpha, real_beta] = gemm_;
+    if (c.tensor.empty()) return;
     const BLAS(Handle_t) handle = handle_on(call.stream());
     const bool integers = compute_ == BLAS_CONSTANT(COMPUTE_32I);
-    const void* alpha = integers ? static_cast<const void*>(&kIntegerScales[0]) : &alpha_;
-    const void* beta = integers ? static_cast<const void*>(&kIntegerScales[1]) : &beta_;
-    const void *a = call.data(a_.tensor), *b = call.data(b_.tensor);
-    void* c = call.data(c_.tensor);
-    if (batch_ == 1) {
+    const void* alpha = integers ? static_cast<const void*>(&kIntegerScales[0]) : &real_alpha;
+    const void* beta = integers ? static_cast<const void*>(&kIntegerScales[1]) : &real_beta;
+    const void *left = call.data(a.tensor), *right = call.data(b.tensor);
+    void* result = call.data(c.tensor);
+    if (batch == 1) {
       return require_success(BLAS(GemmEx)(
-          handle, a_.operation, b_.operation, m_, n_, k_, alpha, a, a_.type, a_.leading, b, b_.type,
-          b_.leading, beta, c, c_.type, c_.leading, compute_, BLAS_CONSTANT(GEMM_DEFAULT)));
+          handle, a.operation, b.operation, m, n, k, alpha, left, a.type, a.leading, right, b.type,
+          b.leading, beta, result, c.type, c.leading, compute_, BLAS_CONSTANT(GEMM_DEFAULT)));
     }
     require_success(BLAS(GemmStridedBatchedEx)(
-        handle, a_.operation, b_.operation, m_, n_, k_, alpha, a, a_.type, a_.leading,
-        a_.batch_stride, b, b_.type, b_.leading, b_.batch_stride, beta, c, c_.type, c_.leading,
-        c_.batch_stride, batch_, compute_, BLAS_CONSTANT(GEMM_DEFAULT)));
+        handle, a.operation, b.operation, m, n, k, alpha, left, a.type, a.leading, a.batch_stride,
+        right, b.type, b.leading, b.batch_stride, beta, result, c.type, c.leading, c.batch_stride,
+        batch, compute_, BLAS_CONSTANT(GEMM_DEFAULT)));
   }
 
  private:
   static constexpr std::int32_t kIntegerScales[] = {1, 0};
 
   void read_arithmetic(plugin::Problem& problem) {
-    const AssayType input = a_.tensor.type, output = c_.tensor.type;
+    const auto &a = gemm_.a, &b = gemm_.b;
+    const AssayType input = a.tensor.type, output = gemm_.c.tensor.type;
     const AssayType wide = input == ASSAY_S8 ? ASSAY_S32 : ASSAY_F32;
-    require(b_.tensor.type == input && (output == wide || (output == input && input != ASSAY_S8)),
+    require(b.tensor.type == input && input != ASSAY_S32 &&
+                (output == wide || (output == input && input != ASSAY_S8)),
             "the library has no gemm for these types");
-    alpha_ = static_cast<float>(problem.real("alpha"));
-    beta_ = static_cast<float>(problem.real("beta"));
     if (input == ASSAY_S8) {
-      require(alpha_ == 1 && beta_ == 0, "the library scales integer sums as integers");
+      require(gemm_.alpha == 1 && gemm_.beta == 0, "the library scales integer sums as integers");
+      require((a.leading | b.leading) % 4 == 0 &&
+                  (gemm_.batch == 1 || (a.batch_stride | b.batch_stride) % 4 == 0),
+              "the library needs integer rows in multiples of 4");
       compute_ = BLAS_CONSTANT(COMPUTE_32I);
+      contract.alignment = 4;
       return;
     }
-    const bool may_narrow = input == ASSAY_F32 && problem.text("compute") == "tf32";
-    if (may_narrow) compute_ = BLAS_CONSTANT(COMPUTE_32F_FAST_TF32);
+    if (input == ASSAY_F32 && problem.text("compute") == "tf32") compute_ = kBlasTf32;
+
     // The library chooses its instructions, and the matrix ones may do both.
-    if (may_narrow || input != ASSAY_F32) {
-      behaviours = ASSAY_TRUNCATES_SUMS | ASSAY_FLUSHES_SUBNORMALS;
-    }
+    contract.truncates_sums = contract.flushes_subnormals =
+        input != ASSAY_F32 || compute_ != BLAS_CONSTANT(COMPUTE_32F);
   }
 
-  Matrix a_, b_, c_;
-  int m_ = 0, n_ = 0, k_ = 0, batch_ = 1;
-  float alpha_ = 1, beta_ = 0;
+  void read_f8_arithmetic(plugin::Problem& problem) {
+    const AssayType output = gemm_.c.tensor.type;
+    require(output == ASSAY_F32 || output == ASSAY_BF16 || output == ASSAY_F16,
+            "this peer stores f8 products as f32, bf16 or f16");
+    require(!gemm_.a.tensor.empty() && !gemm_.b.tensor.empty(),
+            "the library takes no empty f8 gemm");
+    gemm_.a.scale = problem.find_tensor("src_scale");
+    gemm_.b.scale = problem.find_tensor("wei_scale");
+    for (const auto& scale : {gemm_.a.scale, gemm_.b.scale}) {
+      require(!scale || (scale->type == ASSAY_F32 && scale->bytes == 4),
+              "this peer takes one f32 scale for each factor");
+    }
+    contract.alignment = 256;
+    contract.sum_bits = 14;
+    contract.truncates_sums = contract.flushes_subnormals = true;
+  }
+
+  Gemm gemm_;
   BLAS(ComputeType_t) compute_ = BLAS_CONSTANT(COMPUTE_32F);
+#if defined(ASSAY_CUDA)
+  std::optional<F8Gemm> f8_gemm_;
+#endif
 };
 
 }  // namespace

@@ -37,7 +37,8 @@ AssayStatus enqueue(void* stream, std::function<void()> work) {
   return ASSAY_OK;
 }
 
-// Only runs take time: a millisecond, or three where the source is not among the last few used.
+// A run takes a millisecond, or three where the source is not among the last few used. With the
+// fault `latency`, the launch after an event on an idle stream takes a second to arrive.
 double clock_seconds = 0;
 
 void note_run(const void* source) {
@@ -82,7 +83,12 @@ const AssayDevice kDevice = {
     .destroy_event = [](void* event) { delete static_cast<double*>(event); },
     .record =
         [](void* event, void* stream, AssayText* /*message*/) {
-          return enqueue(stream, [=] { *static_cast<double*>(event) = clock_seconds; });
+          const double latency =
+              has_fault("latency") && static_cast<Queue*>(stream)->empty() ? 1 : 0;
+          return enqueue(stream, [=] {
+            *static_cast<double*>(event) = clock_seconds;
+            clock_seconds += latency;
+          });
         },
     .elapsed =
         [](double* seconds, void* first, void* second, AssayText* /*message*/) {

@@ -1,0 +1,7 @@
+assay_find_nvidia_library(cudnn cudnn.h 9)
+if(NOT TARGET assay_cudnn)
+  assay_peer_missing(gpu-dnn "cuDNN was not found")
+  return()
+endif()
+message(STATUS "Backend gpu-dnn: ${ASSAY_cudnn_LIBRARY}")
+assay_gpu_plugin(gpu-dnn SOURCES backend.cpp LIBRARIES assay_cudnn)
