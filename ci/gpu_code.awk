@@ -8,7 +8,7 @@ function fail(kernel, why) { print architecture ": kernel " kernel " " why; fail
 
 function is_built(atom, tile) {
   if (atom < 4 && architecture ~ /^sm_/) return tile == 1
-  return tile < 3 || atom == 5 || atom == 6
+  return tile < 3 || ((atom == 5 || atom == 6) && architecture !~ /^gfx1/)
 }
 
 function count(pattern, first, last,    i, n) {
@@ -37,7 +37,7 @@ function note_loop(first, last,    size, matrix, i) {
 }
 
 BEGIN {
-  GEMM = 5 + 4 * 5 + 3
+  GEMM = 5 + 4 * 5 + (architecture ~ /^gfx1/ ? 2 : 3)
   HOPPER = 5 + 4 * 9
   MATRIX = "^([HIQ]MMA|v_mfma_|v_wmma_)"
   WGMMA = "^[HI]GMMA"

@@ -132,9 +132,12 @@ function(assay_find_hip)
     assay_complete_device_libraries(${libraries}/amdgcn/bitcode ${bitcode})
     # Its runtime loads no newer code object.
     list(APPEND command --rocm-device-lib-path=${bitcode} -mcode-object-version=4)
-    # Its headers read a macro that later compilers have dropped. The kernels do not.
+    # Its headers and libraries need a macro and two files that later compilers have dropped.
     if(ASSAY_HIP_COMPILER MATCHES "-22$")
       list(APPEND command -D__AMDGCN_WAVEFRONT_SIZE=64)
+      foreach(library hip oclc_daz_opt_off)
+        list(APPEND command -Xclang -mlink-builtin-bitcode -Xclang ${bitcode}/${library}.bc)
+      endforeach()
     endif()
   endif()
   list(TRANSFORM ASSAY_HIP_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABLE targets)

@@ -133,12 +133,20 @@ constexpr Tile tile_of(int index) {
   return kShapes[index];
 }
 
+// RDNA's waves have too few registers for 64 by 64 sums, so twice as many share a tile there.
+constexpr Tile tile_of(Architecture architecture, int index) {
+  Tile tile = tile_of(index);
+  if (traits_of(architecture).matrix == Instruction::wmma && tile.rows == 128) tile.waves_down *= 2;
+  return tile;
+}
+
 // Each kernel costs build time. Only the 16-bit atoms are starved by a tile below the largest.
 // NVIDIA's f8 atoms have one tile, and in the others bf16 stands in.
 constexpr bool is_built(Architecture architecture, AtomKind kind, int tile) {
   if (instruction_of(architecture, kind) == Instruction::none) return false;
   if (kind < AtomKind::s8 && copies_asynchronously(architecture)) return tile_of(tile).rows == 64;
-  return tile_of(tile).rows <= 128 || operand_bytes(kind) == 2;
+  return tile_of(tile).rows <= 128 ||
+         (operand_bytes(kind) == 2 && instruction_of(architecture, kind) != Instruction::wmma);
 }
 
 // Whether that kernel has a loop of its own for two dense factors.
@@ -198,7 +206,8 @@ constexpr bool is_built(Architecture architecture, int kernel) {
 
 constexpr int threads_of(Architecture architecture, int kernel) {
   if (kernel >= kFirstWarpgroupKernel) return 32 * (kMultiplyingWaves + 4);
-  if (kernel >= kFirstTileKernel) return tile_of(tile_of_kernel(kernel)).threads(architecture);
+  if (kernel >= kFirstTileKernel)
+    return tile_of(architecture, tile_of_kernel(kernel)).threads(architecture);
   return kernel == kPackKernel ? 128 : 64;
 }
 

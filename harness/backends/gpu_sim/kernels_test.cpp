@@ -119,6 +119,7 @@ TEST(GpuKernels, TheDenseLoopTakesEitherOrientationInPlace) {
     for (int number = 0; number < 12; ++number) {
       const bool trans_a = (number & 1) != 0, trans_b = (number & 2) != 0;
       const int tile = 1 + number / 4, depth = std::array{24, 128, 280}[number % 3];
+      if (!is_built(architecture, AtomKind::bf16, tile)) continue;
       const gpu::Part part = part_of_passing(
           architecture,
           fmt::format("{{op: gemm, m: {}, n: {}, k: {}, trans_a: {}, trans_b: {}, dtype: bf16}}",

@@ -56,7 +56,7 @@ Setting accept(const Instance& instance, const Task& task, Program& program) {
   if (has_s32) throw ScheduleError("less these zero points, the integers do not fit its 8 bits");
   setting.recipe = choose_recipe(architecture, instance.tile, product);
   if (!is_built(architecture, setting.recipe.atom, instance.tile)) {
-    throw ScheduleError("it is built only for the 16-bit matrix instructions");
+    throw ScheduleError("it is built only for the 16-bit MFMA and mma.sync");
   }
   if (instance.warpgroup_columns > 0 && operand_bytes(setting.recipe.atom) == 4) {
     throw ScheduleError("it multiplies only 16- and 8-bit types");

@@ -95,7 +95,7 @@ class Pipeline {
   static constexpr bool kAsynchronous = copies_asynchronously(kArchitecture);
   static constexpr int kAhead = kAsynchronous ? tile_memory(kArchitecture, kKind, kTile).stages : 2;
   static constexpr int kRows = tile_of(kTile).rows, kColumns = tile_of(kTile).columns;
-  static constexpr int kThreads = tile_of(kTile).threads(kArchitecture);
+  static constexpr int kThreads = tile_of(kArchitecture, kTile).threads(kArchitecture);
   static constexpr int kBytes = operand_bytes(kKind);
   static constexpr int kLineBytes = step_chunks(kArchitecture) * kChunkBytes;
   static constexpr int kDepth = kLineBytes / kBytes;

@@ -27,11 +27,11 @@ class TileKernel {
   }
 
   static constexpr int kRows = tile_of(kTile).rows, kColumns = tile_of(kTile).columns;
-  static constexpr int kWaveRows = tile_of(kTile).wave_rows();
-  static constexpr int kWaveColumns = tile_of(kTile).wave_columns();
+  static constexpr int kWaveRows = tile_of(kArchitecture, kTile).wave_rows();
+  static constexpr int kWaveColumns = tile_of(kArchitecture, kTile).wave_columns();
   static constexpr int kAtomsDown = kWaveRows / kAtomSide, kAtomsAcross = kWaveColumns / kAtomSide;
   static constexpr int kWaveSize = wave_size(kArchitecture);
-  static constexpr int kThreads = tile_of(kTile).threads(kArchitecture);
+  static constexpr int kThreads = tile_of(kArchitecture, kTile).threads(kArchitecture);
   static constexpr int kChunks = step_chunks(kArchitecture);
   static constexpr Instruction kInstruction = instruction_of(kArchitecture, kKind);
 
