@@ -217,7 +217,7 @@ struct Job {
 };
 
 // The atoms take signed bytes and no zero points, so u8 counts as having one.
-constexpr bool has_zero_points(const Job& job) {
+[[gnu::always_inline]] constexpr bool has_zero_points(const Job& job) {
   const Source &a = job.sources[0], &b = job.sources[1];
   return (a.flip | b.flip) != 0 || a.zero_point_slot != kNoSlot || b.zero_point_slot != kNoSlot;
 }

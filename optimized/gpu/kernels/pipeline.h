@@ -90,7 +90,10 @@ class Pipeline {
   }
 
  private:
-  static constexpr TileMemory memory() { return tile_memory(kArchitecture, kKind, kTile); }
+  static ASSAY_DEVICE TileMemory memory() {
+    constexpr TileMemory kMemory = tile_memory(kArchitecture, kKind, kTile);
+    return kMemory;
+  }
 
   static constexpr bool kAsynchronous = copies_asynchronously(kArchitecture);
   static constexpr int kAhead = kAsynchronous ? tile_memory(kArchitecture, kKind, kTile).stages : 2;
