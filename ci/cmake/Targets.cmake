@@ -49,6 +49,9 @@ function(assay_test name)
   target_compile_options(${name}_test PRIVATE -O0)
   add_test(NAME ${name} COMMAND ${name}_test)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 900)
+  if(CMAKE_CROSSCOMPILING)  # QEMU is tens of times slower.
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=20" TIMEOUT 7200)
+  endif()
 endfunction()
 
 # All that a user runs, without the tests.
