@@ -17,6 +17,8 @@ assay_library(optimized
           cpu/algorithms/blocked/events.cpp cpu/algorithms/blocked/search.cpp cpu/algorithms/blocked/tiled_nest.cpp
           cpu/algorithms/winograd/plan.cpp cpu/algorithms/winograd/shape.cpp
           cpu/algorithms/winograd/transforms.cpp cpu/algorithms/winograd/winograd.cpp
+          cpu/algorithms/strassen/plan.cpp cpu/algorithms/strassen/quarters.cpp
+          cpu/algorithms/strassen/strassen.cpp
           cpu/algorithms/nibbles.cpp cpu/algorithms/portable.cpp cpu/algorithms/scalar_epilogue.cpp
   PUBLIC assay::isa assay::problems assay::tuning
   PRIVATE TBB::tbb fmt::fmt)
@@ -36,6 +38,7 @@ if(ASSAY_PROCESSOR STREQUAL x86_64)
           cpu/x86/post_ops.cpp cpu/x86/product.cpp cpu/x86/recipes.cpp cpu/x86/tile_kernel.cpp)
   target_link_libraries(assay_optimized PRIVATE $<BUILD_INTERFACE:assay_xbyak>)
   assay_compile_for(cpu/algorithms/winograd/transforms.cpp -mavx2 -mfma -ffp-contract=fast)
+  assay_compile_for(cpu/algorithms/strassen/quarters.cpp -mavx2)
 else()
   target_sources(assay_optimized PRIVATE
           cpu/neon/compensation.cpp cpu/neon/conversions.cpp cpu/neon/copy_kernel.cpp

@@ -11,7 +11,8 @@
 namespace assay::optimized {
 namespace {
 
-const std::array kAlgorithms = {&kPortable, &kDirect, &kGrouped, &kDot, &kWinograd, &kNibbles};
+const std::array kAlgorithms = {&kPortable, &kDirect,  &kGrouped, &kDot,
+                                &kWinograd, &kNibbles, &kStrassen};
 
 bool serves(const Algorithm& algorithm, Isa isa) {
   return algorithm.generates_code == (isa != Isa::portable);

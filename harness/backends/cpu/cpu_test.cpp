@@ -236,6 +236,20 @@ TEST(Cpu, HalvedIntegerMultipliesAreExact) {
   }
 }
 
+TEST(Cpu, StrassenIsExactForOddRowsAndPartialPanels) {
+  if (!runs_natively(Isa::avx2)) GTEST_SKIP() << "needs AVX2";
+  for (const char* line : {"{op: ip, batch: 37, ic: 96, oc: 75, dtype: u8:s8:s32}",
+                           "{op: ip, batch: 1, ic: 32, oc: 1, dtype: s8:s8:f32}",
+                           "{op: gemm, batch: 2, m: 13, n: 40, k: 64, order: col, "
+                           "constant_weights: true, dtype: s8:u8:s32, "
+                           "zero_points: {src: tensor, wei: channel}}",
+                           "{op: qlinearconv, batch: 2, groups: 2, ic: 64, oc: 34, input: 7x9, "
+                           "kernel: 1, stride: 2, bias: true}"}) {
+    EXPECT_EQ(first_failing_candidate(Isa::avx2, problem_from(line), 3, "strassen"), "");
+    EXPECT_EQ(failure(Isa::avx2, problem_from(line), {2, "strassen rows=3 columns=1"}), "");
+  }
+}
+
 // Larger than a drawn problem, so that blocks, patches and vectors all end in different places.
 TEST(Cpu, DequantisedInputsAndGatheredOperandsAreRightAcrossBlocks) {
   for (const char* line :

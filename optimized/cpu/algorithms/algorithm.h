@@ -30,6 +30,6 @@ struct Algorithm {
   Cost (*cost)(const Stage&, const Machine&, const Schedule&) = nullptr;
 };
 
-extern const Algorithm kPortable, kDirect, kGrouped, kDot, kWinograd, kNibbles;
+extern const Algorithm kPortable, kDirect, kGrouped, kDot, kWinograd, kNibbles, kStrassen;
 
 }  // namespace assay::optimized

@@ -2,6 +2,8 @@
 // its events, and a fit can tell what each price contributed to a time.
 #pragma once
 
+#include <algorithm>
+
 #include "optimized/cpu/machine/machine.h"
 #include "optimized/cpu/model/prices.h"
 #include "optimized/lowering/epilogue.h"
@@ -38,5 +40,10 @@ Cost parallel_cost(const Cost& total, Index tasks, const Cost& longest, const Ma
 double epilogue_cycles(const Epilogue& epilogue);
 
 inline double real(Index number) { return static_cast<double>(number); }
+
+// 0 while a block fits in half of a cache, and 1 once it is half as large again as the cache.
+inline double overflow(double bytes, Index cache) {
+  return std::clamp(bytes / real(cache) - 0.5, 0.0, 1.0);
+}
 
 }  // namespace assay::optimized

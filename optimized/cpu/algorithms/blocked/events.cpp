@@ -15,11 +15,6 @@ constexpr Index kLongRunBytes = 4096, kFewestRuns = 4;
 constexpr double kContendedCycles = 300;  // For a line to move between cores; longer work hides it.
 constexpr Index kL1WayBytes = 4096;
 
-// 0 while a block fits in half of a cache, and 1 once it is half as large again as the cache.
-double overflow(double bytes, Index cache) {
-  return std::clamp(bytes / real(cache) - 0.5, 0.0, 1.0);
-}
-
 // The share of a window's products that do not fall in the padding, from a few sample rows.
 double reached_share(const Nest& nest, const NestWindow& window) {
   constexpr Index kSamples = 4;
