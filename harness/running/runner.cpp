@@ -37,8 +37,8 @@ bool deserves_diagnosis(const Record& record, const Problem& problem) {
          work(problem).multiply_adds <= 0x1p32;
 }
 
-TimeLimits limits_for(const Problem& problem, const RunSettings& settings) {
-  const double usual = default_timeout(problem);
+TimeLimits limits_for(const Problem& problem, const RunSettings& settings, bool emulated = false) {
+  const double usual = default_timeout(problem) * (emulated ? 10 : 1);
   const double step_s = settings.timeout_s.value_or(usual);
   return {.step_s = step_s, .judging_s = std::max(step_s, 10 * usual)};
 }
@@ -198,7 +198,8 @@ struct Runner::State {
         used.dump_folder.empty() ? "" : dump_path(subject, record, used.dump_folder);
     question.dump_file = dump;
     try {
-      const Reply reply = seat.worker->ask(std::move(question), limits_for(subject.problem, used));
+      const Reply reply =
+          seat.worker->ask(std::move(question), limits_for(subject.problem, used, record.emulated));
       require_memory(reply);
       if (reply.answer != Answer::done) {
         throw BackendFailure(Status::fail, std::string(kHarnessCheck), "",

@@ -11,6 +11,7 @@
 #include "optimized/cpu/machine/parallel.h"
 #include "optimized/cpu/packing/quantised_panel.h"
 #include "optimized/cpu/packing/staging.h"
+#include "optimized/cpu/tiling/tasks.h"
 
 namespace assay::optimized {
 namespace {
@@ -120,11 +121,8 @@ class NibblePlan final : public Plan {
       std::byte* const workspace = arguments.workspace + queue.worker() * workspace_.bytes();
       Index copied = -1, a = 0;
       for (Index task = 0; queue.next(task);) {
-        const Index rows = task / tiling_.column_blocks, batch = rows / tiling_.rows.blocks();
-        const Index first = task % tiling_.column_blocks * tiling_.column_block;
-        OutputBlock block{nest_.batch_offsets(batch) + nest_.column_offsets(first),
-                          tiling_.rows.box(rows % tiling_.rows.blocks()),
-                          {first, std::min(first + tiling_.column_block, nest_.column.extent)}};
+        auto [batch, rows, block] = row_task(nest_, tiling_, task);
+        const Index first = block.columns.begin;
         block.rows[0] = nest_.rows_in_group(block.rows[0], batch, arguments.tensors);
         if (block.rows[0].size() == 0) continue;
         if (std::exchange(copied, rows) != rows) a = copy_rows(block, arguments.tensors, workspace);

@@ -9,6 +9,7 @@
 #include "optimized/cpu/machine/parallel.h"
 #include "optimized/cpu/packing/staging.h"
 #include "optimized/cpu/tiling/streams.h"
+#include "optimized/cpu/tiling/tasks.h"
 
 namespace assay::optimized {
 namespace {
@@ -53,12 +54,8 @@ class StrassenPlan final : public Plan {
       std::byte* const workspace = arguments.workspace + queue.worker() * workspace_.bytes();
       Index combined = -1, half = 0;
       for (Index task = 0; queue.next(task);) {
-        const Index rows = task / tiling_.column_blocks, batch = rows / tiling_.rows.blocks();
-        const Index first = task % tiling_.column_blocks * tiling_.column_block;
-        const OutputBlock block{
-            nest_.batch_offsets(batch) + nest_.column_offsets(first),
-            tiling_.rows.box(rows % tiling_.rows.blocks()),
-            {first, std::min(first + tiling_.column_block, nest_.column.extent)}};
+        const auto [batch, rows, block] = row_task(nest_, tiling_, task);
+        const Index first = block.columns.begin;
         if (std::exchange(combined, rows) != rows)
           half = combine_rows(block, arguments.tensors, workspace);
         const std::byte* pair =
