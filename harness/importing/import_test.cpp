@@ -176,8 +176,8 @@ TEST(Export, RefusesWhatTheToolCannotRun) {
 
 TEST(Export, ImportsBackAsTheSameProblem) {
   const Texts for_both = {
-      "{op: conv, dir: bwd_weights, groups: 2, ic: 4, oc: 6, input: 5x6x7, kernel: 1x2x3, pad: "
-      "0x1x2, wei_layout: nhwc, bias: true}",
+      ("{op: conv, dir: bwd_weights, groups: 2, ic: 4, oc: 6, input: 5x6x7, kernel: 1x2x3, pad: "
+       "0x1x2, wei_layout: nhwc, bias: true}"),
       "{op: deconv, dir: bwd_data, ic: 4, oc: 6, input: 5x6, kernel: 3, stride: 2, output_padding: "
       "1, dtype: bf16, layout: nchw}",
       "{op: conv, ic: 4, oc: 6, input: 5x6, kernel: 3, compute: tf32, layout: nhwc:nchw}",
@@ -187,8 +187,10 @@ TEST(Export, ImportsBackAsTheSameProblem) {
   Texts for_benchdnn = {
       "{op: gemm, m: 4, n: 8, k: 256, preset: awq, constant_weights: true, compute: f16}",
       "{op: gemm, m: 4, n: 8, k: 64, trans_b: true, preset: mxfp4}",
-      "{op: gemm, m: 4, n: 8, k: 64, row_groups: [1, 0, 3], dtype: s8:s4:bf16, bias: {dtype: bf16, "
-      "per: {batch: 1, n: 1}}, scales: {src: {per: {m: 1}}, wei: {per: {batch: 1, k: 32, n: 1}}}}",
+      ("{op: gemm, m: 4, n: 8, k: 64, row_groups: [1, 0, 3], dtype: s8:s4:bf16, bias: {dtype: "
+       "bf16, "
+       "per: {batch: 1, n: 1}}, scales: {src: {per: {m: 1}}, wei: {per: {batch: 1, k: 32, n: "
+       "1}}}}"),
       "{op: gemm, batch: 2, m: 4, n: 8, k: 3, bias: {per: {m: 1}}, post_ops: [exp, {swish: 2}, "
       "{hardsigmoid: [1, 2]}, {prelu: channel}, {lt: {dtype: s8, per: {batch: 1}}}, {sum: "
       "{zero_point: 2}}]}",
