@@ -187,10 +187,9 @@ TEST(Export, ImportsBackAsTheSameProblem) {
   Texts for_benchdnn = {
       "{op: gemm, m: 4, n: 8, k: 256, preset: awq, constant_weights: true, compute: f16}",
       "{op: gemm, m: 4, n: 8, k: 64, trans_b: true, preset: mxfp4}",
-      ("{op: gemm, m: 4, n: 8, k: 64, row_groups: [1, 0, 3], dtype: s8:s4:bf16, bias: {dtype: "
-       "bf16, "
-       "per: {batch: 1, n: 1}}, scales: {src: {per: {m: 1}}, wei: {per: {batch: 1, k: 32, n: "
-       "1}}}}"),
+      ("{op: gemm, m: 4, n: 8, k: 64, row_groups: [1, 0, 3], dtype: s8:s4:bf16, "
+       "bias: {dtype: bf16, per: {batch: 1, n: 1}}, "
+       "scales: {src: {per: {m: 1}}, wei: {per: {batch: 1, k: 32, n: 1}}}}"),
       "{op: gemm, batch: 2, m: 4, n: 8, k: 3, bias: {per: {m: 1}}, post_ops: [exp, {swish: 2}, "
       "{hardsigmoid: [1, 2]}, {prelu: channel}, {lt: {dtype: s8, per: {batch: 1}}}, {sum: "
       "{zero_point: 2}}]}",

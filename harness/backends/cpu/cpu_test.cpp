@@ -309,14 +309,14 @@ TEST(Cpu, NibblesAreRightForEveryFormOfQuantisation) {
         "m: 7, k: 64, preset: q4_0, trans_a: true, order: col, bias: true",
         "m: 9, k: 64, preset: q4_0, row_groups: [2, 0, 7]",
         "batch: 2, m: 3, k: 64, preset: q4_0, trans_b: true",
-        ("m: 5, k: 256, dtype: s8:u4:bf16, scales: {src: {per: {m: 1}}, wei: {per: {k: 128, n: "
-         "1}}}, "
-         "zero_points: {wei: {dtype: u4, per: {k: 64, n: 1}}}"),
+        ("m: 5, k: 256, dtype: s8:u4:bf16, scales: {src: {per: {m: 1}}, "
+         "wei: {per: {k: 128, n: 1}}}, zero_points: {wei: {dtype: u4, per: {k: 64, n: 1}}}"),
         ("m: 2, k: 128, dtype: s8:s4:f32, scales: {src: {dtype: e8m0, per: {k: 64}}}, "
          "zero_points: {wei: {dtype: s4, per: {n: 1}}}")}) {
     const Problem problem =
         problem_from(std::string("{op: gemm, n: 37, constant_weights: true, ") + keys + "}");
-    for (const Isa isa : runnable({Isa::avx2, Isa::avx512_core})) {
+    for (const Isa isa :
+         runnable({Isa::avx2, Isa::avx2_vnni, Isa::avx512_core, Isa::avx512_core_vnni})) {
       EXPECT_EQ(first_failing_candidate(isa, problem, 2, "nibbles"), "");
       EXPECT_EQ(failure(isa, problem, {3, "nibbles rows=3 columns=1"}), "");
     }

@@ -1,7 +1,8 @@
-// Bytes times 4-bit integers, by vpmaddubsw. A product is at most 15 * 128, so a pair cannot
-// saturate, and the 16 terms that each half of a lane gets from a chunk fit in 16 bits. The zero
-// point comes off by starting each sum at -zero point * sum of A.
+// Bytes times 4-bit integers, by vpdpbusd or else vpmaddubsw. A product is at most 15 * 128, so a
+// pair cannot saturate, and the 16 terms that each half of a lane gets from a chunk fit in 16 bits.
+// The zero point comes off by starting each sum at -zero point * sum of A.
 #include "optimized/cpu/x86/nibble_frame.h"
+#include "optimized/cpu/x86/recipes.h"
 
 namespace assay::optimized {
 namespace {
@@ -68,6 +69,7 @@ class ByteEmitter : NibbleFrame {
       c.vpbroadcastd(sum(row, vector), of_a(row, offsetof(Chunk, sums)));
       if (panel_.zero_point)
         c.vpmullw(sum(row, vector), sum(row, vector), negated_zero_points(vector));
+      if (dot_ != nullptr) add_halves(sum(row, vector));
     });
     for (int load = 0; load < loads_; ++load) {
       prefetch(load, loads_);
@@ -88,22 +90,29 @@ class ByteEmitter : NibbleFrame {
   void multiply(int row, int load, int half) {
     Assembler& c = code_;
     c.vpbroadcastd(x_, of_a(row, offsetof(Chunk, terms) + Index{4} * (2 * load + half)));
+    if (dot_ != nullptr) {
+      for (int v = 0; v < vectors_; ++v) dot_->emit(c, sum(row, v), weights(v, half), x_);
+      return;
+    }
     const Vector products[] = {y_, z_};
     for (int v = 0; v < vectors_; ++v) c.vpmaddubsw(products[v], weights(v, half), x_);
     for (int v = 0; v < vectors_; ++v) c.vpaddw(sum(row, v), sum(row, v), products[v]);
   }
 
+  void add_halves(const Vector& lanes) { code_.vpmaddwd(lanes, lanes, code_.bits(0x00010001)); }
+
   void scale_and_add(int row, int vector) {
     Assembler& c = code_;
     const Vector part = sum(row, vector);
     if (vector == 0) c.vbroadcastss(x_, of_a(row, offsetof(Chunk, scale)));
-    c.vpmaddwd(part, part, c.bits(0x00010001));
+    if (dot_ == nullptr) add_halves(part);
     c.vcvtdq2ps(part, part);
     if (panel_.scale) c.vmulps(part, part, scales(vector));
     c.vfmadd213ps(part, x_, total(row, vector));
     c.vmovups(total(row, vector), part);
   }
 
+  const Multiply* const dot_ = byte_dot_product(code_.isa());
   const Vector x_ = code_.vector(12), y_ = code_.vector(13), z_ = code_.vector(14);
   const Vector low_halves_ = code_.vector(15);
   const Reg64 caller_stack_ = code_.r12;

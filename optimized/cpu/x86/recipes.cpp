@@ -129,8 +129,15 @@ const Variant* find_variant(Isa isa, const Recipe& recipe, Pattern pattern) {
   return pays && runs_compiled_vectors() ? &kCrossTerms : nullptr;
 }
 
-std::string_view nibble_instruction(Isa /*isa*/, bool bytes) {
-  return bytes ? "vpmaddubsw" : "vfmadd231ps";
+const Multiply* byte_dot_product(Isa isa) {
+  const Recipe* const recipe = find_recipe(isa, Tier::dot_products, Lane::byte_quads, u8, s8);
+  return recipe != nullptr ? &multiply_of(*recipe) : nullptr;
+}
+
+std::string_view nibble_instruction(Isa isa, bool bytes) {
+  if (!bytes) return "vfmadd231ps";
+  const Multiply* const dot = byte_dot_product(isa);
+  return dot != nullptr ? dot->name : "vpmaddubsw";
 }
 
 std::string_view variant_choice() { return "cross"; }

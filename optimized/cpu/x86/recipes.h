@@ -24,4 +24,7 @@ inline const Multiply& multiply_of(const Recipe& recipe) {
   return static_cast<const Multiply&>(recipe);
 }
 
+// For u8 times s8. Null where the ISA has none.
+const Multiply* byte_dot_product(Isa isa);
+
 }  // namespace assay::optimized
