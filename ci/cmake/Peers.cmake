@@ -1,6 +1,12 @@
 # Third-party libraries that become backends when present. Their prefix stays off
 # CMAKE_PREFIX_PATH, so nothing else in it can replace a package of the rest of the build.
 
+# The tests are of our calls to a library. A cap on its ISA gives it the same faults on every host.
+set(ASSAY_PEER_TEST_OPTIONS --threads 2 --require-support)
+if(ASSAY_PROCESSOR STREQUAL "x86_64")
+  list(APPEND ASSAY_PEER_TEST_OPTIONS --isa avx2)
+endif()
+
 # assay_peer_plugin(NAME LIBRARY path [INCLUDE folder] SOURCES ...) makes plugins/NAME.so, and
 # plugins/NAME.env, the environment of its workers. A peer from conda-forge needs the libstdc++
 # beside it, and only a process that starts with that folder on its library path gets that one.
@@ -21,7 +27,7 @@ function(assay_peer_plugin name)
 
   # The suite beside the backend holds one problem for each thing that it has to translate.
   add_test(NAME ${name} COMMAND assay check ${CMAKE_CURRENT_SOURCE_DIR}/backend_test.yaml
-                                --backend ${name} --threads 2 --require-support)
+                                --backend ${name} ${ASSAY_PEER_TEST_OPTIONS})
 endfunction()
 
 # Also removes what an earlier build left, so that a peer that has gone is reported as missing.

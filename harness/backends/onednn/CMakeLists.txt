@@ -21,4 +21,4 @@ target_link_libraries(plugin_onednn PRIVATE ${ONEDNN_LIBRARY})
 
 add_test(NAME onednn_as_convolution
          COMMAND assay check ${CMAKE_CURRENT_SOURCE_DIR}/convolution_test.yaml --backend onednn
-                 --schedule conv1x1 --threads 2 --require-support)
+                 --schedule conv1x1 ${ASSAY_PEER_TEST_OPTIONS})

@@ -13,5 +13,5 @@ endforeach()
 
 if(BUILD_TESTING AND interpreter AND NOT ASSAY_SANITIZE)
   add_test(NAME torch COMMAND assay check ${CMAKE_CURRENT_SOURCE_DIR}/backend_test.yaml
-                              --backend torch --threads 2 --require-support)
+                              --backend torch ${ASSAY_PEER_TEST_OPTIONS})
 endif()
