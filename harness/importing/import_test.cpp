@@ -178,8 +178,9 @@ TEST(Export, ImportsBackAsTheSameProblem) {
   const Texts for_both = {
       ("{op: conv, dir: bwd_weights, groups: 2, ic: 4, oc: 6, input: 5x6x7, kernel: 1x2x3, pad: "
        "0x1x2, wei_layout: nhwc, bias: true}"),
-      "{op: deconv, dir: bwd_data, ic: 4, oc: 6, input: 5x6, kernel: 3, stride: 2, output_padding: "
-      "1, dtype: bf16, layout: nchw}",
+      ("{op: deconv, dir: bwd_data, ic: 4, oc: 6, input: 5x6, kernel: 3, stride: 2, "
+       "output_padding: "
+       "1, dtype: bf16, layout: nchw}"),
       "{op: conv, ic: 4, oc: 6, input: 5x6, kernel: 3, compute: tf32, layout: nhwc:nchw}",
       "{op: conv, dir: bwd_data, ic: 4, oc: 6, input: 5x6, kernel: 3, dtype: f16}",
       "{op: deconv, groups: 2, ic: 4, oc: 6, input: 5x6, kernel: 3, wei_layout: nhwc}",
@@ -190,18 +191,18 @@ TEST(Export, ImportsBackAsTheSameProblem) {
       ("{op: gemm, m: 4, n: 8, k: 64, row_groups: [1, 0, 3], dtype: s8:s4:bf16, "
        "bias: {dtype: bf16, per: {batch: 1, n: 1}}, "
        "scales: {src: {per: {m: 1}}, wei: {per: {batch: 1, k: 32, n: 1}}}}"),
-      "{op: gemm, batch: 2, m: 4, n: 8, k: 3, bias: {per: {m: 1}}, post_ops: [exp, {swish: 2}, "
-      "{hardsigmoid: [1, 2]}, {prelu: channel}, {lt: {dtype: s8, per: {batch: 1}}}, {sum: "
-      "{zero_point: 2}}]}",
-      "{op: conv, batch: 2, groups: 2, ic: 4, oc: 6, input: [5], kernel: 3, strides: {src: [100, "
-      "2, 1, 8]}}",
+      ("{op: gemm, batch: 2, m: 4, n: 8, k: 3, bias: {per: {m: 1}}, post_ops: [exp, {swish: 2}, "
+       "{hardsigmoid: [1, 2]}, {prelu: channel}, {lt: {dtype: s8, per: {batch: 1}}}, {sum: "
+       "{zero_point: 2}}]}"),
+      ("{op: conv, batch: 2, groups: 2, ic: 4, oc: 6, input: [5], kernel: 3, strides: {src: [100, "
+       "2, 1, 8]}}"),
       "{op: deconv, ic: 4, oc: 6, input: [5], kernel: 3, strides: {wei: [72, 3, 12, 1]}}",
-      "{op: ip, batch: 3, ic: 4, oc: 5, input: 2x3, layout: nchw, bias: bf16, post_ops: "
-      "[hardswish, swish, {elu: 0.1}]}",
-      "{op: conv, ic: 4, oc: 6, input: [5], kernel: 2, pad_end: 3, dtype: u8:s8:u8, math: fast, "
-      "scales: {src: 0.1, wei: channel}, zero_points: {dst: 7}}",
-      "{op: gemm, batch: 3, m: 4, n: 5, k: 6, order: col, lda: 9, stride_b: 0, bias: true, "
-      "post_ops: [{add: channel}, {min: full}]}"};
+      ("{op: ip, batch: 3, ic: 4, oc: 5, input: 2x3, layout: nchw, bias: bf16, post_ops: "
+       "[hardswish, swish, {elu: 0.1}]}"),
+      ("{op: conv, ic: 4, oc: 6, input: [5], kernel: 2, pad_end: 3, dtype: u8:s8:u8, math: fast, "
+       "scales: {src: 0.1, wei: channel}, zero_points: {dst: 7}}"),
+      ("{op: gemm, batch: 3, m: 4, n: 5, k: 6, order: col, lda: 9, stride_b: 0, bias: true, "
+       "post_ops: [{add: channel}, {min: full}]}")};
   for_benchdnn.insert(for_benchdnn.end(), for_both.begin(), for_both.end());
   for (const std::string& problem : for_benchdnn) {
     EXPECT_EQ(contents(*imported(command(to_benchdnn, problem))), canonical({problem}));

@@ -1,5 +1,6 @@
 /* Stands in for libcuda.so.1 and for HIP's runtime, on the host's memory. Like them, it fails a
  * thread that has no context. It can also say whether an address or a stream is one of its own. */
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,7 +55,8 @@ int cuCtxSetCurrent(void* context) {
 }
 
 int cuMemAlloc_v2(void** memory, size_t bytes) {
-  const size_t whole = (bytes + kPage) / kPage * kPage, end = used += whole;
+  const size_t whole = (bytes + kPage) / kPage * kPage;
+  const size_t end = atomic_fetch_add(&used, whole) + whole;
   *memory = arena + end - whole;
   return end > kArenaBytes ? 2 : in_context();
 }
