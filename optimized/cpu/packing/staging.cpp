@@ -11,7 +11,7 @@ namespace {
 using Dimension = Footprint::Dimension;
 using Kind = Dimension::Kind;
 
-constexpr Index kWidestChunk = 32;
+constexpr Index kWidestChunk = 32, kLaneBytes = 4;
 
 // In an unfolded copy, the taps of one window can still share their lines. Its rows must move by
 // one line, and lie outermost, and the other rows must leave no gaps in a last block.
@@ -60,10 +60,14 @@ void list_dimensions(const Nest& nest, const Tiling& tiling, bool unfolds, Footp
   }
 }
 
-// Zeros fill each line up to a multiple of this. An odd line of s16 needs none: its last pair runs
-// on into whatever follows, and meets a zero in B. Short lines then stay dense, and copy as one.
+// Zeros fill each line up to a multiple of this. Integers need none, unless A is summed for B's
+// zero point or a matrix unit reads it: the last lane runs on into whatever follows, and meets
+// zeros in B. Short lines, as of an image's three colours, then stay dense and copy as one.
 Index filled_to(const Nest& nest, const Tiling& tiling) {
-  return nest.recipe().keeps_narrow() ? tiling.depth_unit : 1;
+  const Recipe& recipe = nest.recipe();
+  const bool runs_on = recipe.multiplies_bytes() && recipe.most_steps == 1 && !nest.b.zero_point &&
+                       tiling.b_type == nest.b.type;
+  return recipe.keeps_narrow() && !runs_on ? tiling.depth_unit : 1;
 }
 
 bool has_any_length(const Nest& nest, const Dimension& dimension) {
@@ -102,7 +106,7 @@ Footprint lay_out(const Nest& nest, const Tiling& tiling, bool unfolds) {
            std::tuple(y.block == 1, y.source, y.kind, y.index);
   });
 
-  footprint.element_bytes = 4 / nest.recipe().depth_per_lane();
+  footprint.element_bytes = kLaneBytes / nest.recipe().depth_per_lane();
   first->target = footprint.element_bytes;
   footprint.bytes =
       spread_pitch(round_up(first->block, filled_to(nest, tiling)) * footprint.element_bytes +
@@ -153,7 +157,7 @@ Staging::Staging(const Nest& nest, const Tiling& tiling, KernelLibrary& library,
   footprint_ = footprint_of(nest, tiling);
   const Index lead = (nest.recipe().instruction_rows - 1) * footprint_.dimensions[1].target;
   workspace.add<std::byte>(lead);  // What a short first tile reads before its rows.
-  buffer_ = workspace.add<std::byte>(footprint_.bytes + footprint_.element_bytes);
+  buffer_ = workspace.add<std::byte>(footprint_.bytes + kLaneBytes);
   for (const Dimension& dimension : std::span(footprint_.dimensions).first(footprint_.rank)) {
     if (dimension.kind == Kind::row) strides_.rows[dimension.index] = dimension.target;
     if (dimension.kind == Kind::depth) strides_.depth[dimension.index] = dimension.target;
