@@ -142,7 +142,7 @@ double measure_arithmetic_peak(std::string_view isa, int threads, int trials) {
 }
 
 double measure_memory_peak(int threads) {
-  constexpr Index kPieceBytes = 256 << 10, kLineBytes = 64, kStreams = 4;
+  constexpr Index kPieceBytes = 256 << 10, kLineBytes = 64, kStreams = 8;
   const Index pieces = ceil_div(bytes_beyond_caches(threads) / threads, kPieceBytes);
 
   struct alignas(kLineBytes) Region {

@@ -11,6 +11,7 @@
 #include "optimized/cpu/machine/parallel.h"
 #include "optimized/cpu/packing/quantised_panel.h"
 #include "optimized/cpu/packing/staging.h"
+#include "optimized/cpu/tiling/streams.h"
 #include "optimized/cpu/tiling/tasks.h"
 
 namespace assay::optimized {
@@ -86,6 +87,9 @@ class NibblePlan final : public Plan {
             workspace_.add<std::byte>(sums_bytes(tiling_.rows.block_size(), tiling_.column_block))),
         spec_{shape_.bytes, 1, shape_.panel, spread_pitch(shape_.row_bytes()),
               sums_pitch(tiling_.column_block)} {
+    info_.packed_bytes = tiling_.batches * panels() * shape_.panel_bytes();
+    spec_.interleaves =
+        tiling_.rows.block_size() <= kTileRows && outgrows_caches(info_.packed_bytes, machine);
     if (shape_.bytes) {
       chunks_ = workspace_.add<std::byte>(tiling_.rows.block_size() * spec_.a_pitch);
     } else {
@@ -96,7 +100,6 @@ class NibblePlan final : public Plan {
     library_.seal();
     info_.instruction = nibble_instruction(machine.isa, shape_.bytes);
     info_.flushes_subnormals = library_.flushes_subnormals();
-    info_.packed_bytes = tiling_.batches * panels() * shape_.panel_bytes();
     info_.workspace_bytes = worker_count(threads_, tiling_.tasks()) * workspace_.bytes();
     info_.packed_layout =
         fmt::format("{} for {} {}", kName, info_.instruction, to_string(shape_.panel));
@@ -159,11 +162,12 @@ class NibblePlan final : public Plan {
                 bytes = shape_.panel_bytes();
     const Index prefetches =
         tiles * shape_.depth() / spec_.chunk_steps() * spec_.prefetches_in_chunk();
+    const Index lead = tiles > 1 ? bytes : spec_.interleaves ? Stream::kWindowBytes : kLeadBytes;
     for (Index column = 0; column < block.columns.size(); column += tiling_.panel, panel += bytes) {
+      const Stream stream{address_of(panel) + lead, ceil_div(bytes, prefetches)};
       NibbleCall call{.b = panel,
                       .blocks = shape_.depth() / shape_.panel.block,
-                      .stream = {address_of(panel) + (tiles > 1 ? bytes : kLeadBytes),
-                                 ceil_div(bytes, prefetches)}};
+                      .stream = spec_.interleaves ? stream.interleaved() : stream};
       for (Index tile = 0; tile < tiles; ++tile) {
         const Index first = rows * tile / tiles, end = rows * (tile + 1) / tiles;
         call.a = a + first * spec_.a_pitch;

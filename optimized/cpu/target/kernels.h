@@ -82,6 +82,7 @@ struct ProductSpec {
   bool b_padded = false;         // B has whole vectors, even past the last column.
   int fixed_steps = 0;           // Every segment has this many steps; 0 where they differ.
   std::array<int, 2> prefetches{};  // From each stream, in each round.
+  bool interleaves_b = false;       // As Stream describes.
 
   // Nonzero: rows are this far apart, so that fixed steps over a group width of 1 load an element
   // once for all the rows whose windows slide over it.
@@ -150,8 +151,20 @@ struct TileSpec {
 };
 
 // Addresses to prefetch. The kernel moves on through them from tile to tile and call to call.
+//
+// One core reads memory faster as several runs side by side than as one. So a kernel may interleave
+// its stream: it cuts each window into runs, and takes a line of each in turn. The stream must then
+// be a whole window ahead of the loads.
 struct Stream {
+  static constexpr Index kRuns = 8, kRunBytes = 4 << 10, kWindowBytes = kRuns * kRunBytes;
+
   Index address = 0, stride = 0;
+
+  // The same progress, as a place in the window's first run.
+  Stream interleaved() const {
+    const Index within = address % kWindowBytes;
+    return {address - within + within / kRuns, stride};
+  }
 };
 
 inline Index address_of(const void* pointer) { return reinterpret_cast<Index>(pointer); }
@@ -267,6 +280,7 @@ struct NibbleSpec {
   int rows = 1;
   QuantisedPanel panel;
   Index a_pitch = 0, sums_pitch = 0;  // In bytes.
+  bool interleaves = false;           // As Stream describes.
 
   // The panel's width, and its order of steps. With bytes, each half of B's bytes meets four
   // neighbours in A. With floats, the halves of a lane meet two.
@@ -281,7 +295,8 @@ struct NibbleSpec {
 
   Index chunk_steps() const { return std::min<Index>(kChunkSteps, panel.block); }
   Index prefetches_in_chunk() const {
-    return ceil_div(panel.block_bytes() * chunk_steps(), panel.block * 64);
+    return round_up(ceil_div(panel.block_bytes() * chunk_steps(), panel.block * 64),
+                    interleaves ? Stream::kRuns : 1);
   }
   bool operator==(const NibbleSpec&) const = default;
 };

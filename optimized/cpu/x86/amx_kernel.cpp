@@ -7,6 +7,7 @@
 // last row, and so repeats rows of the upper half, or takes rows from before the tile.
 #include <utility>
 
+#include "optimized/cpu/x86/prefetcher.h"
 #include "optimized/cpu/x86/tile.h"
 
 namespace assay::optimized {
@@ -182,7 +183,7 @@ class AmxEmitter {
     multiply_half(kUpper);
     c.L(multiplied);
     end_step();
-    save_streams();
+    streams_.save();
     finish_rows(kOverlappedRows);
     c.sub(steps_, product_.instruction_steps);
     c.jg(again);
@@ -209,17 +210,7 @@ class AmxEmitter {
     c.L(one_half);
     loop(false);
     c.L(done);
-    save_streams();
-  }
-
-  // Calls visit(its pointer, its place in the call, its prefetches in a step) for those in use.
-  template <class Visit>
-  void for_each_stream(Visit visit) {
-    for (std::size_t i = 0; i < product_.prefetches.size(); ++i) {
-      if (product_.prefetches[i] == 0) continue;
-      visit(i == 0 ? code_.rbp : code_.rax, offsetof(TileCall, streams) + i * sizeof(Stream),
-            product_.prefetches[i]);
-    }
+    streams_.save();
   }
 
   // Those that an ending overwrites.
@@ -228,15 +219,7 @@ class AmxEmitter {
     c.mov(a_pitch_, pitch());
     c.mov(b_pitch_, product_.b_step);
     c.mov(to_upper_a_, local(kToUpperA));
-    for_each_stream([&](const Reg64& pointer, std::size_t field, int) {
-      c.mov(pointer, call_field(c, field + offsetof(Stream, address)));
-    });
-  }
-
-  void save_streams() {
-    for_each_stream([&](const Reg64& pointer, std::size_t field, int) {
-      code_.mov(call_field(code_, field + offsetof(Stream, address)), pointer);
-    });
+    streams_.load();
   }
 
   void multiply_half(Half half) {
@@ -253,12 +236,7 @@ class AmxEmitter {
 
   void end_step() {
     Assembler& c = code_;
-    for_each_stream([&](const Reg64& pointer, std::size_t field, int prefetches) {
-      for (int i = 0; i < prefetches; ++i) {
-        c.prefetcht1(c.ptr[pointer]);
-        c.add(pointer, call_field(c, field + offsetof(Stream, stride)));
-      }
-    });
+    streams_.prefetch(0, 1);
     c.advance(a_, product_.instruction_steps * product_.a_step);
     c.advance(b_, product_.instruction_steps * product_.b_step);
   }
@@ -310,6 +288,7 @@ class AmxEmitter {
   Assembler& code_;
   const TileSpec& spec_;
   const ProductSpec& product_;
+  TileStreams streams_{code_, product_};
   const int vectors_ = static_cast<int>(ceil_div(spec_.columns, kAmxSide));
   const int half_rows_ = std::min(spec_.rows, kAmxSide);
   const Reg64 a_pitch_ = code_.rbx, b_pitch_ = code_.rcx;

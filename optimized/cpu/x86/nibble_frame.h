@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "optimized/cpu/x86/conversions.h"
+#include "optimized/cpu/x86/prefetcher.h"
 
 namespace assay::optimized {
 
@@ -49,10 +50,7 @@ class NibbleFrame {
 
   // One of `parts` equal parts of a chunk's prefetches.
   void prefetch(Index part, Index parts) {
-    for (Index i = part; i < spec_.prefetches_in_chunk(); i += parts) {
-      code_.prefetcht1(code_.ptr[stream_]);
-      code_.add(stream_, stride_);
-    }
+    for (Index i = part; i < spec_.prefetches_in_chunk(); i += parts) prefetcher_.emit(stride_);
   }
 
   // Each reads the header that `b_` points at. Zero points become unsigned.
@@ -93,6 +91,7 @@ class NibbleFrame {
 
   const Reg64 sums_ = code_.r8, blocks_ = code_.r9, chunks_ = code_.rcx, stream_ = code_.r10,
               stride_ = code_.r11;
+  Prefetcher prefetcher_{code_, stream_, spec_.interleaves};
 };
 
 void emit_bytes_by_nibbles(Assembler& code, const NibbleSpec& spec);

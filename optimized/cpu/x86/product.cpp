@@ -5,6 +5,7 @@
 
 #include "optimized/cpu/x86/conversions.h"
 #include "optimized/cpu/x86/cross_terms.h"
+#include "optimized/cpu/x86/prefetcher.h"
 #include "optimized/cpu/x86/quantised_reader.h"
 #include "optimized/cpu/x86/tile.h"
 
@@ -31,9 +32,7 @@ class ProductEmitter {
     c.cmp(segment_, call_field(c, offsetof(TileCall, segments_end)));
     c.je(done);
     if (quantised_) quantised_->enter(a_);
-    for_each_stream([&](const Reg64& pointer, std::size_t field, int) {
-      c.mov(pointer, call_field(c, field));
-    });
+    streams_.load();
     c.L(next);
     c.mov(a_, c.ptr[segment_ + offsetof(Segment, a)]);
     c.mov(b_, c.ptr[segment_ + offsetof(Segment, b)]);
@@ -42,9 +41,7 @@ class ProductEmitter {
     c.add(segment_, sizeof(Segment));
     c.cmp(segment_, call_field(c, offsetof(TileCall, segments_end)));
     c.jne(next);
-    for_each_stream([&](const Reg64& pointer, std::size_t field, int) {
-      c.mov(call_field(c, field), pointer);
-    });
+    streams_.save();
     if (quantised_) quantised_->leave();
     c.L(done);
     if (spec_.pattern == Pattern::along_depth) add_lanes();
@@ -67,31 +64,11 @@ class ProductEmitter {
     if (!instruction_.accumulates) code_.vpaddd(sum, sum, product);
   }
 
-  // Calls visit(its pointer, its place in the call, its prefetches in a round) for those in use.
-  template <class Visit>
-  void for_each_stream(Visit visit) {
-    for (std::size_t i = 0; i < spec_.prefetches.size(); ++i) {
-      if (spec_.prefetches[i] == 0) continue;
-      visit(i == 0 ? code_.rbp : code_.rax, offsetof(TileCall, streams) + i * sizeof(Stream),
-            spec_.prefetches[i]);
-    }
-  }
-
-  // One of `parts` equal parts of a round's prefetches.
-  void prefetch(int part, int parts) {
-    for_each_stream([&](const Reg64& pointer, std::size_t field, int count) {
-      for (int i = part; i < count; i += parts) {
-        code_.prefetcht1(code_.ptr[pointer]);
-        code_.add(pointer, call_field(code_, field + offsetof(Stream, stride)));
-      }
-    });
-  }
-
   void emit_segment() {
     if (spec_.a_row != 0) return emit_sliding_segment();
     if (spec_.fixed_steps > 0) {
       for (int step = 0; step < spec_.fixed_steps; ++step) {
-        prefetch(step, spec_.fixed_steps);
+        streams_.prefetch(step, spec_.fixed_steps);
         emit_step(step, 1);
       }
       return;
@@ -112,7 +89,7 @@ class ProductEmitter {
     quantised_->begin_block(b_, spare(0), spare(1), spare(2));
     c.L(next_steps);
     for (int step = 0; step < QuantisedPanel::kSteps; ++step) {
-      prefetch(step % kUnroll, kUnroll);
+      streams_.prefetch(step % kUnroll, kUnroll);
       emit_step(step, 1);
     }
     c.advance(a_, QuantisedPanel::kSteps * spec_.a_step);
@@ -134,7 +111,7 @@ class ProductEmitter {
     if (unroll > 1) c.align(32);
     c.L(again);
     for (int i = 0; i < unroll; ++i) {
-      if (unroll > 1) prefetch(i, unroll);
+      if (unroll > 1) streams_.prefetch(i, unroll);
       emit_step(i * width, width);
     }
     c.advance(a_, steps * spec_.a_step);
@@ -254,7 +231,7 @@ class ProductEmitter {
     const Vector a = spare(spec_.fixed_steps);
     const Index size = size_of(spec_.a_type);
     for (int vector = 0; vector < across_; ++vector) {
-      prefetch(vector, across_);
+      streams_.prefetch(vector, across_);
       for (int step = 0; step < spec_.fixed_steps; ++step) load_b(spare(step), step, 1, vector);
       for (auto use = uses.begin(); use != uses.end(); ++use) {
         if (use == uses.lower_bound(use->first)) {
@@ -343,6 +320,7 @@ class ProductEmitter {
   const int across_;  // Accumulators in a row.
   const Reg64 a_ = code_.rsi, b_ = code_.rdx, steps_ = code_.rcx;
   const Reg64 segment_ = code_.rbx;
+  TileStreams streams_{code_, spec_};
   std::optional<QuantisedReader> quantised_;
 };
 

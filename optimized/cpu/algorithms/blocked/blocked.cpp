@@ -29,7 +29,7 @@ class BlockedPlan final : public Plan {
       if (!nest) throw ScheduleError("this problem and ISA do not have that swap or that recipe");
       info_.instruction = nest->recipe().name;
       if (!is_feasible(*nest, blocking)) throw ScheduleError("its tiles or blocks are too large");
-      nests_.emplace_back(std::move(*nest), stage.epilogue, blocking, library_, layouts);
+      nests_.emplace_back(std::move(*nest), stage.epilogue, blocking, machine, library_, layouts);
       info_.packed_layout += nests_.back().panels().layout();
       tasks_ += nests_.back().tasks();
     }

@@ -57,7 +57,7 @@ bool fetches_by_panel(const Tiling& tiling) {
 }
 
 TiledNest::TiledNest(Nest nest, const Epilogue& epilogue, const Blocking& blocking,
-                     KernelLibrary& library, Layouts& layouts)
+                     const Machine& machine, KernelLibrary& library, Layouts& layouts)
     : nest_(std::move(nest)),
       tiling_(make_tiling(nest_, blocking)),
       columns_fastest_(columns_run_fastest(nest_)),
@@ -74,6 +74,9 @@ TiledNest::TiledNest(Nest nest, const Epilogue& epilogue, const Blocking& blocki
   sums_ = tiling_.splits > 1 ? layouts.shared.add<std::byte>(tiling_.tasks() * sums_bytes_)
                              : workspace_.add<std::byte>(sums_bytes_);
   layouts.worker_bytes = std::max(layouts.worker_bytes, workspace_.bytes());
+  const bool in_order = fetches_by_panel(tiling_) || (tiling_.holds_b && tiling_.splits == 1);
+  streams_constants_ = tiling_.prepacks_b && tiling_.rows.blocks() == 1 && in_order &&
+                       outgrows_caches(layouts.packed.bytes(), machine);
   make_kernels(epilogue, library);
 }
 
@@ -107,6 +110,10 @@ ProductSpec TiledNest::product_spec(bool slides) const {
   }
   product.quantised = tiling_.quantised;
   product.prefetches = prefetches(product);
+  // With fewer, the multipliers leave memory time enough.
+  product.interleaves_b = streams_constants_ && product.prefetches[kB] >= Stream::kRuns / 2;
+  if (product.interleaves_b)
+    product.prefetches[kB] = static_cast<int>(round_up(product.prefetches[kB], Stream::kRuns));
   return product;
 }
 
@@ -215,9 +222,11 @@ void TiledNest::aim_streams(Index task, const Pass& pass, std::span<const TileRu
   }
   rounds *= ceil_div(pass.block.columns.size(), tiling_.panel);
   // A panel that one tile reads once needs no long lead, which would push itself out of L2.
-  const Index lead = tiling_.rows.block_size() <= tiling_.tile_rows
-                         ? std::min(panels_.box_bytes(), kLeadBytes)
-                         : panels_.box_bytes();
+  const bool read_once = tiling_.rows.block_size() <= tiling_.tile_rows;
+  const Index lead = product.interleaves_b
+                         ? Stream::kWindowBytes + (read_once ? 0 : panels_.box_bytes())
+                     : read_once ? std::min(panels_.box_bytes(), kLeadBytes)
+                                 : panels_.box_bytes();
   const Pass next = !call.finish ? pass_of(task, pass.box + 1, arguments.tensors)
                     : task + 1 < tasks()
                         ? pass_of(task + 1, boxes_of(task + 1).begin, arguments.tensors)
@@ -225,13 +234,14 @@ void TiledNest::aim_streams(Index task, const Pass& pass, std::span<const TileRu
   for (const Side side : {kA, kB}) {
     if (product.prefetches[side] == 0) continue;
     const Range now = addresses_of(side, pass, arguments);
-    Range wanted = side == kB && fetches_by_panel(tiling_)
+    Range wanted = side == kB && (product.interleaves_b || fetches_by_panel(tiling_))
                        ? Range{now.begin + lead, now.end + lead}
                        : beyond(addresses_of(side, next, arguments), now);
     if (wanted.size() == 0)
       wanted = {address_of(&call), address_of(&call)};  // Something already near.
     call.streams[side] = stream_over(wanted, rounds * product.prefetches[side]);
   }
+  if (product.interleaves_b) call.streams[kB] = call.streams[kB].interleaved();
 }
 
 // Most weights have a zero point of 0, which only a run can see, and which saves summing A.

@@ -32,8 +32,8 @@ struct Worker {
 
 class TiledNest {
  public:
-  TiledNest(Nest nest, const Epilogue& epilogue, const Blocking& blocking, KernelLibrary& library,
-            Layouts& layouts);
+  TiledNest(Nest nest, const Epilogue& epilogue, const Blocking& blocking, const Machine& machine,
+            KernelLibrary& library, Layouts& layouts);
   TiledNest(const TiledNest&) = delete;
 
   const Panels& panels() const { return panels_; }
@@ -71,6 +71,7 @@ class TiledNest {
   const Nest nest_;
   const Tiling tiling_;
   const bool columns_fastest_;
+  bool streams_constants_ = false;  // Each panel comes from beyond L2, and is then done with.
   BufferLayout workspace_;
   Staging staging_;
   Panels panels_;
