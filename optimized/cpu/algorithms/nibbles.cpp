@@ -11,7 +11,6 @@
 #include "optimized/cpu/machine/parallel.h"
 #include "optimized/cpu/packing/quantised_panel.h"
 #include "optimized/cpu/packing/staging.h"
-#include "optimized/cpu/tiling/streams.h"
 #include "optimized/cpu/tiling/tasks.h"
 
 namespace assay::optimized {

@@ -18,6 +18,11 @@ struct Machine {
   const Prices* prices = nullptr;  // Of the cost model. Null: the built-in ones.
 };
 
+// Whether constants of this size come from beyond the cores' own caches in every call.
+inline bool outgrows_caches(Index bytes, const Machine& machine) {
+  return bytes > 2 * machine.l2_bytes * machine.threads;
+}
+
 // The best native ISA, the threads of the current oneTBB arena, and the real caches.
 Machine this_machine();
 

@@ -40,10 +40,6 @@ int prefetches_for(Index bytes, Index rounds) {
   return rounds == 0 ? 0 : static_cast<int>(std::min(ceil_div(bytes, rounds * kCacheLine), kMost));
 }
 
-bool outgrows_caches(Index bytes, const Machine& machine) {
-  return bytes > 2 * machine.l2_bytes * machine.threads;
-}
-
 Stream stream_over(Range addresses, Index prefetches) {
   return {addresses.begin,
           std::min(ceil_div(addresses.size(), std::max<Index>(prefetches, 1)), kCacheLine)};

@@ -2,7 +2,6 @@
 // in each round of their loops, so that memory and multipliers work at the same time.
 #pragma once
 
-#include "optimized/cpu/machine/machine.h"
 #include "optimized/cpu/tiling/tiling.h"
 
 namespace assay::optimized {
@@ -16,10 +15,6 @@ Range dense_span(const Nest& nest, Side side, const OutputBlock& block, const Bo
 
 // Prefetch instructions in each round, enough for `bytes` over that many rounds.
 int prefetches_for(Index bytes, Index rounds);
-
-// Whether constants of this size come from beyond the cores' own caches in every call. Interleaved
-// prefetches would only cost time on those that do not.
-bool outgrows_caches(Index bytes, const Machine& machine);
 
 // Spreads a range of addresses over that many prefetch instructions.
 Stream stream_over(Range addresses, Index prefetches);

@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include "optimized/cpu/machine/machine.h"
 #include "optimized/cpu/packing/panels.h"
 #include "optimized/cpu/tiling/streams.h"
 
