@@ -142,7 +142,7 @@ double measure_arithmetic_peak(std::string_view isa, int threads, int trials) {
 }
 
 double measure_memory_peak(int threads) {
-  constexpr Index kPieceBytes = 256 << 10, kLineBytes = 64, kStreams = 8;
+  constexpr Index kPieceBytes = 256 << 10, kLineBytes = 64;
   const Index pieces = ceil_div(bytes_beyond_caches(threads) / threads, kPieceBytes);
 
   struct alignas(kLineBytes) Region {
@@ -150,18 +150,21 @@ double measure_memory_peak(int threads) {
     Index next = 0;
   };
   std::vector<Region> regions(threads);
-  return best_rate(threads, 12, 0.008, [&](int thread) {
-    Region& region = regions[thread];
-    // The reader's own first touch puts the pages on its memory node. It spoils one trial.
-    if (region.bytes.empty()) region.bytes.assign(pieces * kPieceBytes, 1);
-    // One load fetches a whole line, and several streams keep more lines in flight.
-    const Index stream_bytes = pieces * kPieceBytes / kStreams, step = kPieceBytes / kStreams;
-    const volatile unsigned char* start = region.bytes.data() + region.next++ % pieces * step;
-    for (Index at = 0; at < step; at += kLineBytes) {
-      for (Index stream = 0; stream < kStreams; ++stream) (void)start[stream * stream_bytes + at];
-    }
-    return static_cast<double>(kPieceBytes);
-  });
+  const auto rate_of = [&](Index streams) {
+    return best_rate(threads, 6, 0.008, [&](int thread) {
+      Region& region = regions[thread];
+      // The reader's own first touch puts the pages on its memory node. It spoils one trial.
+      if (region.bytes.empty()) region.bytes.assign(pieces * kPieceBytes, 1);
+      // One load fetches a whole line, and some cores keep more in flight with more streams.
+      const Index stream_bytes = pieces * kPieceBytes / streams, step = kPieceBytes / streams;
+      const volatile unsigned char* start = region.bytes.data() + region.next++ % pieces * step;
+      for (Index at = 0; at < step; at += kLineBytes) {
+        for (Index stream = 0; stream < streams; ++stream) (void)start[stream * stream_bytes + at];
+      }
+      return static_cast<double>(kPieceBytes);
+    });
+  };
+  return std::max(rate_of(8), rate_of(2));
 }
 
 }  // namespace assay

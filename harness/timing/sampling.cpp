@@ -60,19 +60,21 @@ Slice time_on_device(TimedPlan& plan, bool packs, const SliceRequest& request) {
 }
 
 Slice time_on_host(TimedPlan& plan, bool packs, int threads, const SliceRequest& request) {
-  const ThreadsApart apart(threads);
-  const ThreadTimes before = thread_times();
   const Stopwatch whole;
   const auto call = [&plan, packs] { plan.run(packs); };
   // An output that feeds the next call would drift to infinity or into the subnormals.
   const bool accumulates = plan.accumulates();
   const auto memory = plan.memory();
-
-  for (bool warming = request.warm_up_s > 0; warming;
-       warming = whole.seconds() < request.warm_up_s) {
+  const auto warm_up = [&] {
     if (accumulates) plan.reset_output();
     call();
-  }
+  };
+
+  // In a fresh worker, a pool has no threads to keep apart until its first call.
+  if (request.warm_up_s > 0) warm_up();
+  const ThreadsApart apart(threads);
+  const ThreadTimes before = thread_times();
+  while (whole.seconds() < request.warm_up_s) warm_up();
 
   std::vector<double> readings;
   Index batch = 1;

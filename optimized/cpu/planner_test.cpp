@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <numeric>
 #include <string>
 
 #include "optimized/cpu/tiling/tiling.h"
@@ -34,7 +35,8 @@ std::vector<std::string> resnet_layers(const std::string& more) {
 
 // A plan with its own buffers.
 struct Runner {
-  explicit Runner(const Problem& problem) : plan(make_plan(problem, kTwoCores)) {}
+  explicit Runner(const Problem& problem, const Machine& machine = kTwoCores)
+      : plan(make_plan(problem, machine)) {}
 
   static std::unique_ptr<std::byte, void (*)(void*)> allocate(Index bytes) {
     return {static_cast<std::byte*>(std::aligned_alloc(64, round_up(bytes + 1, 64))), std::free};
@@ -132,6 +134,25 @@ TEST_F(Planner, PlansForTwoBatchSizesShareWeightsPackedOnce) {
   wei.assign(64, 0);
   large.plan->run({tensors, small.packed.get(), large.workspace.get()});
   EXPECT_EQ(dst, std::vector<std::uint8_t>(1920, 4 * 5 * 2));
+}
+
+TEST_F(Planner, PrefetchingInRunsChangesNoResult) {
+  constexpr Index kColumns = 1536;
+  const Machine plain{.isa = kIsa}, in_runs{.isa = kIsa, .gains_from_runs = true};
+  for (const std::string keys : {"ic: 256", "ic: 2048, dtype: s8:s4:f32"}) {
+    const Problem problem = problem_from("{op: ip, oc: 1536, " + keys + "}");
+    const auto result_on = [&problem](const Machine& machine) {
+      std::vector<float> src(512), wei(kColumns * 256), dst(kColumns);  // As bytes too.
+      for (auto* input : {&src, &wei}) std::iota(input->begin(), input->end(), 0.3F);
+      void* tensors[] = {src.data(), wei.data(), dst.data()};
+      const Runner runner(problem, machine);
+      runner.plan->prepare({tensors, runner.packed.get(), runner.workspace.get()});
+      runner.plan->run({tensors, runner.packed.get(), runner.workspace.get()});
+      return dst;
+    };
+    ASSERT_TRUE(prefetches_in_runs(make_plan(problem, in_runs)->info().packed_bytes, in_runs));
+    EXPECT_EQ(result_on(in_runs), result_on(plain)) << keys;
+  }
 }
 
 TEST_F(Planner, StochasticRoundingIsUnbiased) {

@@ -88,7 +88,7 @@ class NibblePlan final : public Plan {
               sums_pitch(tiling_.column_block)} {
     info_.packed_bytes = tiling_.batches * panels() * shape_.panel_bytes();
     spec_.interleaves =
-        tiling_.rows.block_size() <= kTileRows && outgrows_caches(info_.packed_bytes, machine);
+        tiling_.rows.block_size() <= kTileRows && prefetches_in_runs(info_.packed_bytes, machine);
     if (shape_.bytes) {
       chunks_ = workspace_.add<std::byte>(tiling_.rows.block_size() * spec_.a_pitch);
     } else {

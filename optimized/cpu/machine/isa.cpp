@@ -93,7 +93,8 @@ Features detect() {
       {amx, all_set(saved, 17, 18) && all_set(extended.edx, 22, 24, 25)},
       {amx_fp16, all_set(more.eax, 21)},
       {amx_fp8, cpuid(0x1e).eax >= 1 && all_set(cpuid(0x1e, 1).eax, 4)},
-      {clflushopt, all_set(extended.ebx, 23)}};
+      {clflushopt, all_set(extended.ebx, 23)},
+      {intel, cpuid(0).ebx == signature_INTEL_ebx}};
   Features features = 0;
   for (const auto& [feature, present] : found) {
     if (present) features = with(features, feature);

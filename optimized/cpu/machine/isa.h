@@ -39,6 +39,7 @@ enum class Feature {
   amx_fp16,
   amx_fp8,
   clflushopt,  // In no set: the harness empties caches with it.
+  intel,       // In no set: the maker, whose cores read memory in their own way.
   neon,
   neon_dot_products  // In no set: `neon` uses sdot and udot where the CPU has them.
 };

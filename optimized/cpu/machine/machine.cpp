@@ -29,6 +29,7 @@ Machine this_machine() {
   }
   if (l1 > 0) machine.l1_bytes = l1;
   if (l2 > 0) machine.l2_bytes = l2;
+  machine.gains_from_runs = cpu_has(Feature::intel);
   return machine;
 }
 

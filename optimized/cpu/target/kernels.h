@@ -152,9 +152,8 @@ struct TileSpec {
 
 // Addresses to prefetch. The kernel moves on through them from tile to tile and call to call.
 //
-// One core reads memory faster as several runs side by side than as one. So a kernel may interleave
-// its stream: it cuts each window into runs, and takes a line of each in turn. The stream must then
-// be a whole window ahead of the loads. On data that stays in the caches, this only costs time.
+// A kernel may interleave its stream: it cuts each window into runs, and takes a line of each in
+// turn. The stream must then be a whole window ahead of the loads.
 struct Stream {
   static constexpr Index kRuns = 8, kRunBytes = 4 << 10, kWindowBytes = kRuns * kRunBytes;
 

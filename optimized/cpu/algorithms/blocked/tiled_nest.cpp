@@ -76,7 +76,7 @@ TiledNest::TiledNest(Nest nest, const Epilogue& epilogue, const Blocking& blocki
   layouts.worker_bytes = std::max(layouts.worker_bytes, workspace_.bytes());
   const bool in_order = fetches_by_panel(tiling_) || (tiling_.holds_b && tiling_.splits == 1);
   streams_constants_ = tiling_.prepacks_b && tiling_.rows.blocks() == 1 && in_order &&
-                       outgrows_caches(layouts.packed.bytes(), machine);
+                       prefetches_in_runs(layouts.packed.bytes(), machine);
   make_kernels(epilogue, library);
 }
 
