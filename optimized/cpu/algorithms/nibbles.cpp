@@ -87,8 +87,10 @@ class NibblePlan final : public Plan {
         spec_{shape_.bytes, 1, shape_.panel, spread_pitch(shape_.row_bytes()),
               sums_pitch(tiling_.column_block)} {
     info_.packed_bytes = tiling_.batches * panels() * shape_.panel_bytes();
-    spec_.interleaves =
-        tiling_.rows.block_size() <= kTileRows && prefetches_in_runs(info_.packed_bytes, machine);
+    if (tiling_.rows.block_size() <= kTileRows) {
+      spec_.prefetch =
+          prefetches_in_runs(info_.packed_bytes, machine) ? Prefetch::in_runs : Prefetch::into_l1;
+    }
     if (shape_.bytes) {
       chunks_ = workspace_.add<std::byte>(tiling_.rows.block_size() * spec_.a_pitch);
     } else {
@@ -161,12 +163,13 @@ class NibblePlan final : public Plan {
                 bytes = shape_.panel_bytes();
     const Index prefetches =
         tiles * shape_.depth() / spec_.chunk_steps() * spec_.prefetches_in_chunk();
-    const Index lead = tiles > 1 ? bytes : spec_.interleaves ? Stream::kWindowBytes : kLeadBytes;
+    const bool in_runs = spec_.prefetch == Prefetch::in_runs;
+    const Index lead = tiles > 1 ? bytes : in_runs ? Stream::kWindowBytes : kLeadBytes;
     for (Index column = 0; column < block.columns.size(); column += tiling_.panel, panel += bytes) {
       const Stream stream{address_of(panel) + lead, ceil_div(bytes, prefetches)};
       NibbleCall call{.b = panel,
                       .blocks = shape_.depth() / shape_.panel.block,
-                      .stream = spec_.interleaves ? stream.interleaved() : stream};
+                      .stream = in_runs ? stream.interleaved() : stream};
       for (Index tile = 0; tile < tiles; ++tile) {
         const Index first = rows * tile / tiles, end = rows * (tile + 1) / tiles;
         call.a = a + first * spec_.a_pitch;

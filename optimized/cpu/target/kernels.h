@@ -68,6 +68,12 @@ struct QuantisedPanel {
   bool operator==(const QuantisedPanel&) const = default;
 };
 
+enum class Prefetch {
+  into_l2,  // For what is used again, or much later.
+  into_l1,  // For what is used soon, and once. Memory then delivers a sixth more on a Zen 4.
+  in_runs   // The same, interleaved as Stream describes.
+};
+
 // The multiplying half of a tile kernel. Strides are in bytes. With `s16_pairs`, the type s32
 // stands for a lane of two 16-bit values, and an 8-bit B holds pairs too.
 struct ProductSpec {
@@ -82,7 +88,7 @@ struct ProductSpec {
   bool b_padded = false;         // B has whole vectors, even past the last column.
   int fixed_steps = 0;           // Every segment has this many steps; 0 where they differ.
   std::array<int, 2> prefetches{};  // From each stream, in each round.
-  bool interleaves_b = false;       // As Stream describes.
+  Prefetch prefetch_b = Prefetch::into_l2;
 
   // Nonzero: rows are this far apart, so that fixed steps over a group width of 1 load an element
   // once for all the rows whose windows slide over it.
@@ -279,7 +285,7 @@ struct NibbleSpec {
   int rows = 1;
   QuantisedPanel panel;
   Index a_pitch = 0, sums_pitch = 0;  // In bytes.
-  bool interleaves = false;           // As Stream describes.
+  Prefetch prefetch = Prefetch::into_l2;
 
   // The panel's width, and its order of steps. With bytes, each half of B's bytes meets four
   // neighbours in A. With floats, the halves of a lane meet two.
@@ -295,7 +301,7 @@ struct NibbleSpec {
   Index chunk_steps() const { return std::min<Index>(kChunkSteps, panel.block); }
   Index prefetches_in_chunk() const {
     return round_up(ceil_div(panel.block_bytes() * chunk_steps(), panel.block * 64),
-                    interleaves ? Stream::kRuns : 1);
+                    prefetch == Prefetch::in_runs ? Stream::kRuns : 1);
   }
   bool operator==(const NibbleSpec&) const = default;
 };

@@ -91,7 +91,7 @@ class NibbleFrame {
 
   const Reg64 sums_ = code_.r8, blocks_ = code_.r9, chunks_ = code_.rcx, stream_ = code_.r10,
               stride_ = code_.r11;
-  Prefetcher prefetcher_{code_, stream_, spec_.interleaves};
+  Prefetcher prefetcher_{code_, stream_, spec_.prefetch};
 };
 
 void emit_bytes_by_nibbles(Assembler& code, const NibbleSpec& spec);

@@ -7,17 +7,15 @@ namespace assay::optimized {
 
 class Prefetcher {
  public:
-  // With `interleaves`, a loop must have a multiple of Stream::kRuns prefetches.
-  Prefetcher(Assembler& code, const Reg64& pointer, bool interleaves)
-      : code_(code), pointer_(pointer), interleaves_(interleaves) {}
+  // For `in_runs`, a loop must have a multiple of Stream::kRuns prefetches.
+  Prefetcher(Assembler& code, const Reg64& pointer, Prefetch kind)
+      : code_(code), pointer_(pointer), kind_(kind) {}
 
   void emit(const Xbyak::Operand& stride) {
-    if (!interleaves_) {
-      code_.prefetcht1(code_.ptr[pointer_]);
-      return code_.add(pointer_, stride);
-    }
-    // Only prefetches into L1 gain all that the runs offer.
-    code_.prefetcht0(code_.ptr[pointer_ + run_ * Stream::kRunBytes]);
+    const Xbyak::Address line = code_.ptr[pointer_ + run_ * Stream::kRunBytes];
+    kind_ == Prefetch::into_l2 ? code_.prefetcht1(line) : code_.prefetcht0(line);
+    if (kind_ != Prefetch::in_runs) return code_.add(pointer_, stride);
+
     run_ = (run_ + 1) % Stream::kRuns;
     if (run_ > 0) return;
 
@@ -31,7 +29,7 @@ class Prefetcher {
  private:
   Assembler& code_;
   const Reg64 pointer_;
-  const bool interleaves_;
+  const Prefetch kind_;
   Index run_ = 0;
 };
 
@@ -41,7 +39,8 @@ class TileStreams {
   TileStreams(Assembler& code, const ProductSpec& spec)
       : code_(code),
         counts_(spec.prefetches),
-        prefetchers_{{{code, pointer(0), false}, {code, pointer(1), spec.interleaves_b}}} {}
+        prefetchers_{{{code, pointer(0), Prefetch::into_l2}, {code, pointer(1), spec.prefetch_b}}} {
+  }
 
   void load() {
     for (const std::size_t side : {0, 1}) {

@@ -268,12 +268,12 @@ class Counter {
   }
 
   // The share of memory's delay that a kernel waits for. Against a single vector it has no work to
-  // hide that behind, and several long runs side by side keep more lines in flight than one stream.
+  // hide that behind, unless it prefetches panels into L1 or reads several long runs side by side.
   double exposure(Side side, bool prefetched) const {
     const bool used_once = side == kA ? along_depth() && nest_.column.extent == 1
                                       : rows_ == 1 && tiling_.rows.blocks() == 1;
     if (!used_once) return prefetched ? 0 : 1;
-    if (prefetched) return 0.5;
+    if (prefetched) return side == kB && fetches_by_panel(tiling_) ? 0 : 0.5;
     const bool several_in_place = side == kA ? tiling_.tile_rows >= kFewestRuns && !tiling_.stages_a
                                              : tiling_.panel >= kFewestRuns && !tiling_.packs_b;
     const Index run = tiling_.inner_block() * size_of(side == kA ? nest_.a.type : nest_.b.type);

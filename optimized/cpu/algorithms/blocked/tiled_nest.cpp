@@ -33,6 +33,8 @@ TileCursor moved(TileCursor at, const TileCursor& step, Index count) {
           at.channel + step.channel * count};
 }
 
+bool reads_b_once(const Tiling& tiling) { return tiling.rows.block_size() <= tiling.tile_rows; }
+
 }  // namespace
 
 bool columns_run_fastest(const Nest& nest) {
@@ -111,9 +113,12 @@ ProductSpec TiledNest::product_spec(bool slides) const {
   product.quantised = tiling_.quantised;
   product.prefetches = prefetches(product);
   // With fewer, the multipliers leave memory time enough.
-  product.interleaves_b = streams_constants_ && product.prefetches[kB] >= Stream::kRuns / 2;
-  if (product.interleaves_b)
+  if (streams_constants_ && product.prefetches[kB] >= Stream::kRuns / 2) {
+    product.prefetch_b = Prefetch::in_runs;
     product.prefetches[kB] = static_cast<int>(round_up(product.prefetches[kB], Stream::kRuns));
+  } else if (fetches_by_panel(tiling_) && reads_b_once(tiling_)) {
+    product.prefetch_b = Prefetch::into_l1;
+  }
   return product;
 }
 
@@ -222,9 +227,8 @@ void TiledNest::aim_streams(Index task, const Pass& pass, std::span<const TileRu
   }
   rounds *= ceil_div(pass.block.columns.size(), tiling_.panel);
   // A panel that one tile reads once needs no long lead, which would push itself out of L2.
-  const bool read_once = tiling_.rows.block_size() <= tiling_.tile_rows;
-  const Index lead = product.interleaves_b
-                         ? Stream::kWindowBytes + (read_once ? 0 : panels_.box_bytes())
+  const bool read_once = reads_b_once(tiling_), in_runs = product.prefetch_b == Prefetch::in_runs;
+  const Index lead = in_runs     ? Stream::kWindowBytes + (read_once ? 0 : panels_.box_bytes())
                      : read_once ? std::min(panels_.box_bytes(), kLeadBytes)
                                  : panels_.box_bytes();
   const Pass next = !call.finish ? pass_of(task, pass.box + 1, arguments.tensors)
@@ -234,14 +238,14 @@ void TiledNest::aim_streams(Index task, const Pass& pass, std::span<const TileRu
   for (const Side side : {kA, kB}) {
     if (product.prefetches[side] == 0) continue;
     const Range now = addresses_of(side, pass, arguments);
-    Range wanted = side == kB && (product.interleaves_b || fetches_by_panel(tiling_))
+    Range wanted = side == kB && (in_runs || fetches_by_panel(tiling_))
                        ? Range{now.begin + lead, now.end + lead}
                        : beyond(addresses_of(side, next, arguments), now);
     if (wanted.size() == 0)
       wanted = {address_of(&call), address_of(&call)};  // Something already near.
     call.streams[side] = stream_over(wanted, rounds * product.prefetches[side]);
   }
-  if (product.interleaves_b) call.streams[kB] = call.streams[kB].interleaved();
+  if (in_runs) call.streams[kB] = call.streams[kB].interleaved();
 }
 
 // Most weights have a zero point of 0, which only a run can see, and which saves summing A.
