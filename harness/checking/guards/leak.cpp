@@ -1,14 +1,11 @@
 #include "harness/checking/guards/leak.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <malloc.h>
-#include <unistd.h>
 
-#include <algorithm>
-#include <array>
-#include <cinttypes>
-#include <cstdio>
+#include <cstdint>
+#include <fstream>
+#include <limits>
 
 #include "harness/checking/finding.h"
 
@@ -26,15 +23,17 @@ struct Usage {
   Index heap = 0, mapped = 0;
 };
 
-// It allocates nothing itself.
+// Under QEMU the list of mappings is the program's own, where statm would count the emulator too.
 Usage usage() {
   const struct mallinfo2 heap = mallinfo2();
-  std::array<char, 256> text{};
-  Index pages = 0;
-  const int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-  if (read(file, text.data(), text.size() - 1) > 0) std::sscanf(text.data(), "%" SCNd64, &pages);
-  close(file);
-  return {static_cast<Index>(heap.uordblks + heap.hblkhd), pages * sysconf(_SC_PAGESIZE)};
+  Usage now{.heap = static_cast<Index>(heap.uordblks + heap.hblkhd)};
+  std::ifstream mappings("/proc/self/maps");
+  std::uint64_t begin = 0, end = 0;
+  for (char dash = 0; mappings >> std::hex >> begin >> dash >> end;) {
+    now.mapped += static_cast<Index>(end - begin);
+    mappings.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+  }
+  return now;
 }
 
 }  // namespace
