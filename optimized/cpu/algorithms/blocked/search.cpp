@@ -99,6 +99,10 @@ class Search {
     std::tie(usual.tile_rows, usual.tile_columns) =
         tiles_[std::min<std::size_t>(1, tiles_.size() - 1)];
     consider(usual);
+
+    // Few blockings can keep such weights narrow, so a search that leaves these may not come back.
+    usual.narrow_b = 1;
+    if (nest.b.dequantisation) consider(usual);
   }
 
   std::vector<Priced> run() {
