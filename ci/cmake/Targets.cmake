@@ -49,8 +49,11 @@ function(assay_test name)
   target_compile_options(${name}_test PRIVATE -O0)
   add_test(NAME ${name} COMMAND ${name}_test)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 900)
-  if(CMAKE_CROSSCOMPILING)  # QEMU is tens of times slower.
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=20" TIMEOUT 7200)
+  if(CMAKE_CROSSCOMPILING)
+    # QEMU is tens of times slower. It also keeps a record of every page that was ever reserved, so
+    # the test that reserves terabytes in all would run it out of memory.
+    set_tests_properties(${name} PROPERTIES TIMEOUT 7200 ENVIRONMENT
+      "RC_PARAMS=seed=1 max_success=20;GTEST_FILTER=-Cpu.StridesPastThirtyTwoBitsWork")
   endif()
 endfunction()
 

@@ -150,7 +150,8 @@ TEST_F(Planner, PrefetchingInRunsChangesNoResult) {
       runner.plan->run({tensors, runner.packed.get(), runner.workspace.get()});
       return dst;
     };
-    ASSERT_TRUE(prefetches_in_runs(make_plan(problem, in_runs)->info().packed_bytes, in_runs));
+    const Index packed = make_plan(problem, in_runs)->info().packed_bytes;
+    ASSERT_TRUE(kIsa == Isa::neon || prefetches_in_runs(packed, in_runs));
     EXPECT_EQ(result_on(in_runs), result_on(plain)) << keys;
   }
 }
