@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <numeric>
+#include <set>
 #include <string>
 
 #include "optimized/cpu/tiling/tiling.h"
@@ -35,8 +36,8 @@ std::vector<std::string> resnet_layers(const std::string& more) {
 
 // A plan with its own buffers.
 struct Runner {
-  explicit Runner(const Problem& problem, const Machine& machine = kTwoCores)
-      : plan(make_plan(problem, machine)) {}
+  explicit Runner(std::unique_ptr<Plan> made) : plan(std::move(made)) {}
+  explicit Runner(const Problem& problem) : Runner(make_plan(problem, kTwoCores)) {}
 
   static std::unique_ptr<std::byte, void (*)(void*)> allocate(Index bytes) {
     return {static_cast<std::byte*>(std::aligned_alloc(64, round_up(bytes + 1, 64))), std::free};
@@ -139,21 +140,31 @@ TEST_F(Planner, PlansForTwoBatchSizesShareWeightsPackedOnce) {
 TEST_F(Planner, PrefetchingInRunsChangesNoResult) {
   constexpr Index kColumns = 1536;
   const Machine plain{.isa = kIsa}, in_runs{.isa = kIsa, .gains_from_runs = true};
-  for (const std::string keys : {"ic: 256", "ic: 2048, dtype: s8:s4:f32"}) {
+  std::vector<float> src(512), wei(kColumns * 256);  // As bytes too.
+  for (auto* input : {&src, &wei}) std::iota(input->begin(), input->end(), 0.3F);
+  const auto result_of = [&](const Runner& runner) {
+    std::vector<float> dst(kColumns);
+    std::vector<float> scales(kColumns * 64, 0.5);
+    void* tensors[] = {src.data(), wei.data(), dst.data(), scales.data()};
+    runner.plan->prepare({tensors, runner.packed.get(), runner.workspace.get()});
+    runner.plan->run({tensors, runner.packed.get(), runner.workspace.get()});
+    return dst;
+  };
+  std::set<std::string> compared;
+  for (const std::string keys :
+       {"ic: 256",
+        "ic: 2048, dtype: s8:s4:f32, scales: {wei: {dtype: f32, per: {ic: 32, oc: 1}}}"}) {
     const Problem problem = problem_from("{op: ip, oc: 1536, " + keys + "}");
-    const auto result_on = [&problem](const Machine& machine) {
-      std::vector<float> src(512), wei(kColumns * 256), dst(kColumns);  // As bytes too.
-      for (auto* input : {&src, &wei}) std::iota(input->begin(), input->end(), 0.3F);
-      void* tensors[] = {src.data(), wei.data(), dst.data()};
-      const Runner runner(problem, machine);
-      runner.plan->prepare({tensors, runner.packed.get(), runner.workspace.get()});
-      runner.plan->run({tensors, runner.packed.get(), runner.workspace.get()});
-      return dst;
-    };
-    const Index packed = make_plan(problem, in_runs)->info().packed_bytes;
-    ASSERT_TRUE(kIsa == Isa::neon || prefetches_in_runs(packed, in_runs));
-    EXPECT_EQ(result_on(in_runs), result_on(plain)) << keys;
+    for (const Schedule& schedule : candidate_schedules(problem, in_runs)) {
+      const Runner runner(make_plan(problem, in_runs, schedule));
+      if (!prefetches_in_runs(runner.plan->info().packed_bytes, in_runs)) continue;
+      EXPECT_EQ(result_of(runner), result_of(Runner(make_plan(problem, plain, schedule))))
+          << to_string(schedule);
+      compared.insert(schedule.algorithm);
+    }
   }
+  EXPECT_TRUE(compared.contains("direct"));
+  EXPECT_EQ(compared.contains("nibbles"), kIsa != Isa::neon);
 }
 
 TEST_F(Planner, StochasticRoundingIsUnbiased) {
