@@ -1,51 +1,58 @@
 #include "optimized/cpu/algorithms/strassen/quarters.h"
 
+#include <cstring>
+
 namespace assay::optimized {
 namespace {
 
 // Unsigned, so that they wrap.
-using Shorts [[gnu::vector_size(32), gnu::may_alias, gnu::aligned(1)]] = std::uint16_t;
-using Words [[gnu::vector_size(32), gnu::may_alias, gnu::aligned(1)]] = std::uint32_t;
+using Shorts [[gnu::vector_size(32)]] = std::uint16_t;
+using Words [[gnu::vector_size(32)]] = std::uint32_t;
 
-const Shorts& shorts(const std::byte* at) { return *reinterpret_cast<const Shorts*>(at); }
-const Words& words(const std::byte* at) { return *reinterpret_cast<const Words*>(at); }
+// An alias with a lower alignment will not do: clang drops that, and uses aligned moves.
+template <class Vector>
+void store(std::byte* at, const Vector& value) {
+  std::memcpy(at, &value, sizeof value);
+}
+
+template <class Vector>
+void load(Vector& value, const std::byte* at) {
+  std::memcpy(&value, at, sizeof value);
+}
 
 }  // namespace
 
 void combine_a(const Quarters<const std::byte>& a, std::byte* factors, std::int64_t pitch,
                std::int64_t bytes) {
-  const auto [top_left, top_right, bottom_left, bottom_right] = a;
+  const Quarters<const std::byte> from = a;  // A copy, which the stores cannot change.
   for (std::int64_t at = 0; at < bytes; at += sizeof(Shorts)) {
-    const Shorts a11 = shorts(top_left + at), a12 = shorts(top_right + at);
-    const Shorts a21 = shorts(bottom_left + at), a22 = shorts(bottom_right + at);
-    const auto factor = [&](int i) -> Shorts& {
-      return *reinterpret_cast<Shorts*>(factors + i * pitch + at);
-    };
-    factor(0) = a11 + a22;
-    factor(1) = a21 + a22;
-    factor(2) = a11;
-    factor(3) = a22;
-    factor(4) = a11 + a12;
-    factor(5) = a21 - a11;
-    factor(6) = a12 - a22;
+    Shorts a11, a12, a21, a22;
+    load(a11, from[0] + at), load(a12, from[1] + at), load(a21, from[2] + at),
+        load(a22, from[3] + at);
+    const auto factor = [&](int i, const Shorts& value) { store(factors + i * pitch + at, value); };
+    factor(0, a11 + a22);
+    factor(1, a21 + a22);
+    factor(2, a11);
+    factor(3, a22);
+    factor(4, a11 + a12);
+    factor(5, a21 - a11);
+    factor(6, a12 - a22);
   }
 }
 
 void combine_b(const Quarters<const std::byte>& b, std::byte* factors, std::int64_t pitch,
                std::int64_t bytes) {
   for (std::int64_t at = 0; at < bytes; at += sizeof(Words)) {
-    const Words b11 = words(b[0] + at), b12 = words(b[1] + at), b21 = words(b[2] + at),
-                b22 = words(b[3] + at);
-    const auto factor = [&](int i) -> Words& {
-      return *reinterpret_cast<Words*>(factors + i * pitch + at);
-    };
-    factor(0) = b11 + b22;
-    factor(1) = b11;
-    factor(2) = b12 - b22;
-    factor(3) = b21 - b11;
-    factor(4) = b22;
-    factor(5) = b11 + b12;
-    factor(6) = b21 + b22;
+    Words b11, b12, b21, b22;
+    load(b11, b[0] + at), load(b12, b[1] + at), load(b21, b[2] + at), load(b22, b[3] + at);
+    const auto factor = [&](int i, const Words& value) { store(factors + i * pitch + at, value); };
+    factor(0, b11 + b22);
+    factor(1, b11);
+    factor(2, b12 - b22);
+    factor(3, b21 - b11);
+    factor(4, b22);
+    factor(5, b11 + b12);
+    factor(6, b21 + b22);
   }
 }
 
@@ -55,14 +62,14 @@ void combine_products(const std::byte* products, std::int64_t pitch, Quarters<st
     for (std::int64_t at = 0; at < bytes; at += sizeof(Words), products += sizeof(Words)) {
       Words m[kStrassenProducts];
 #pragma GCC unroll 7
-      for (int i = 0; i < kStrassenProducts; ++i) m[i] = words(products + i * pitch);
-      const auto sum = [&](int i) -> Words& {
-        return *reinterpret_cast<Words*>(sums[i] + line * line_pitch + at);
+      for (int i = 0; i < kStrassenProducts; ++i) load(m[i], products + i * pitch);
+      const auto sum = [&](int i, const Words& value) {
+        store(sums[i] + line * line_pitch + at, value);
       };
-      sum(0) = m[0] + m[3] - m[4] + m[6];
-      sum(1) = m[2] + m[4];
-      sum(2) = m[1] + m[3];
-      sum(3) = m[0] - m[1] + m[2] + m[5];
+      sum(0, m[0] + m[3] - m[4] + m[6]);
+      sum(1, m[2] + m[4]);
+      sum(2, m[1] + m[3]);
+      sum(3, m[0] - m[1] + m[2] + m[5]);
     }
   }
 }
