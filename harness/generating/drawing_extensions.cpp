@@ -194,8 +194,41 @@ void draw_storage(Problem& problem, Convolution& conv) {
   }
 }
 
+// A language model's layer: few rows, against constant weights in whole blocks. Libraries have
+// kernels for just this, which keys that are drawn one by one would hardly ever meet.
+void draw_decoding(Problem& problem) {
+  const auto block = one_of<Index>({32, 32, 64, 128});
+  const Index m = edge_size(17), n = edge_size(130), k = block * between(1, 6);
+  const bool is_gemm = problem.op == Op::gemm;
+  if (is_gemm) {
+    problem.geometry = Gemm{1, m, n, k, false, percent(60)};
+  } else {
+    problem.geometry = InnerProduct{m, k, n};
+  }
+  problem.constant_weights = true;
+  problem.types = {one_of({s8, s8, s8, f32, bf16, f16}),
+                   one_of({s4, s4, u4, u4, f4_e2m1, f4_e2m1, s8}), one_of({f32, bf16, f16})};
+  if (is_float(problem.types.wei) && !is_float(problem.types.src)) problem.types.src = f32;
+
+  const auto in_blocks = [&](TensorRole role, DataType type) {
+    Quantity side{.kind = Quantity::Kind::blocks, .type = type};
+    const std::vector<std::string_view> axes = axis_names(problem, role);
+    for (std::size_t i = 0; i < axes.size(); ++i)
+      side.blocks[i] = is_summed(problem, role, axes[i]) ? block : 1;
+    return side;
+  };
+  problem.scales = problem.zero_points = {};
+  problem.scales.wei = in_blocks(TensorRole::wei, one_of({f16, f16, bf16, e8m0}));
+  if (problem.types.src == s8) problem.scales.src = in_blocks(TensorRole::src, f16);
+  if (problem.types.wei == u4 && percent(70))
+    problem.zero_points.wei = in_blocks(TensorRole::wei, u4);
+}
+
 void draw_some(const Pins& pins, Problem& problem) {
   const bool is_forward = problem.direction == Direction::fwd;
+  const bool is_free = pins.find("dtype") == nullptr && problem.row_groups.empty();
+  if (is_forward && is_free && !is_convolution(problem) && percent(30))
+    return draw_decoding(problem);
   if (auto* conv = std::get_if<Convolution>(&problem.geometry); conv && percent(22)) {
     draw_storage(problem, *conv);
   }
