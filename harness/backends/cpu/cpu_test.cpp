@@ -335,6 +335,19 @@ TEST(Cpu, ShortLinesOfBytesAreRight) {
   }
 }
 
+// Such weights are prefetched in another order.
+TEST(Cpu, WeightsThatOutgrowTheCachesAreRight) {
+  const Index columns = 3 * optimized::this_machine().l2_bytes / 1024;
+  for (const auto& [keys, schedule] :
+       {std::pair("ic: 256", "direct"), std::pair("ic: 2048, preset: q4_0", "nibbles")}) {
+    const Problem problem =
+        problem_from("{op: ip, oc: " + std::to_string(columns) + ", " + keys + "}");
+    if (kBase != Isa::neon || schedule == std::string_view("direct")) {
+      EXPECT_EQ(first_failing_candidate(kBase, problem, 1, schedule), "");
+    }
+  }
+}
+
 TEST(Cpu, EmptySumsAreRightWithAPartOfAVector) {
   for (const char* line :
        {"{op: deconv, ic: 1, oc: 5, input: [2], kernel: 1, stride: 2, dtype: u8:s8:f32}",
