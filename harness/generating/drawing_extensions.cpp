@@ -199,8 +199,7 @@ void draw_storage(Problem& problem, Convolution& conv) {
 void draw_decoding(Problem& problem) {
   const auto block = one_of<Index>({32, 32, 64, 128});
   const Index m = edge_size(17), n = edge_size(130), k = block * between(1, 6);
-  const bool is_gemm = problem.op == Op::gemm;
-  if (is_gemm) {
+  if (problem.op == Op::gemm) {
     problem.geometry = Gemm{1, m, n, k, false, percent(60)};
   } else {
     problem.geometry = InnerProduct{m, k, n};

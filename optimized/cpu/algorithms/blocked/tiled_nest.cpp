@@ -55,7 +55,7 @@ bool has_fixed_steps(const Nest& nest, const Tiling& tiling) {
 
 bool fetches_by_panel(const Tiling& tiling) {
   return tiling.prepacks_b && tiling.column_block > tiling.panel &&
-         (tiling.holds_b || tiling.rows.block_size() <= tiling.tile_rows);
+         (tiling.holds_b || reads_b_once(tiling));
 }
 
 TiledNest::TiledNest(Nest nest, const Epilogue& epilogue, const Blocking& blocking,
