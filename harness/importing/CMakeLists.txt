@@ -8,7 +8,10 @@ assay_library(importing COLD
   PUBLIC assay::suites
   PRIVATE fmt::fmt)
 
-assay_test(importing SOURCES formats_test.cpp import_test.cpp LIBRARIES assay::importing)
+assay_test(importing
+  SOURCES cutlass_test.cpp import_test.cpp onednn/onednn_test.cpp rocm/rocm_test.cpp
+          text/log_test.cpp
+  LIBRARIES assay::importing)
 
 # ONNX's package expects Protobuf to have been found.
 find_package(Protobuf QUIET)
@@ -23,8 +26,9 @@ endif()
 
 # Newer releases of libonnx put their target in a namespace. It carries flags that the headers need.
 set(onnx $<IF:$<TARGET_EXISTS:ONNX::onnx>,ONNX::onnx,onnx>)
-target_sources(assay_importing PRIVATE onnx/fusing.cpp onnx/graph.cpp onnx/matmul_nbits.cpp
-               onnx/onnx.cpp onnx/operands.cpp onnx/operators.cpp onnx/shapes.cpp)
+target_sources(assay_importing PRIVATE onnx/activations.cpp onnx/fusing.cpp onnx/graph.cpp
+               onnx/matmul_nbits.cpp onnx/onnx.cpp onnx/operands.cpp onnx/operators.cpp
+               onnx/shapes.cpp)
 target_link_libraries(assay_importing PRIVATE ${onnx})
 if(BUILD_TESTING)
   target_sources(importing_test PRIVATE onnx/onnx_test.cpp)

@@ -53,11 +53,15 @@ void Collection::add(Draft draft, const Location& location) {
   raise(entry->count, draft.count);
   std::sort(draft.notes.begin(), draft.notes.end());
   draft.notes.erase(std::unique(draft.notes.begin(), draft.notes.end()), draft.notes.end());
-  for (const std::string& note : draft.notes) remark(notes_, note, draft.count, location);
+  for (const std::string& text : draft.notes) note(text, draft.count, location);
 }
 
 void Collection::skip(const std::string& reason, Index count, const Location& location) {
   remark(skips_, reason, count, location);
+}
+
+void Collection::note(const std::string& text, Index count, const Location& location) {
+  remark(notes_, text, count, location);
 }
 
 void Collection::attempt(Index count, const Location& location, const std::function<void()>& read) {

@@ -42,6 +42,7 @@ class Collection {
   // Skips a draft that is not a valid problem. Drafts with data are never merged.
   void add(Draft draft, const Location& location);
   void skip(const std::string& reason, Index count, const Location& location);
+  void note(const std::string& text, Index count, const Location& location);
 
   // Runs `read`. Where it throws Unsupported or overflows, `count` problems are skipped.
   void attempt(Index count, const Location& location, const std::function<void()>& read);

@@ -162,7 +162,8 @@ std::optional<Call> find_call(std::string_view line) {
 
 void read_call(std::string_view call, const Location& location, Collection& collection) {
   for (const Words& words : runs_of(kProgram, call)) {
-    if (words.empty() || !words[0].starts_with("--")) continue;  // Prose.
+    if (words.empty() || (!words[0].starts_with("--") && !has_flag(words, {kProblemFlags})))
+      continue;  // Prose.
     std::vector<std::string> notes;
     const Lists lists = read_lists(words, notes);
     if (!lists.empty()) add_combinations(lists, notes, location, collection);

@@ -1,6 +1,9 @@
-// What the importers' tests share: a scratch folder, and a collection as text.
+// What the importers' tests share: a scratch folder, a collection as text, and tables of examples.
 #pragma once
 
+#include <gtest/gtest.h>
+
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -64,6 +67,37 @@ inline Texts canonical(Texts texts) {
     text = to_string(problem_from(text.substr(0, end))) + text.substr(end);
   }
   return texts;
+}
+
+struct Example {
+  std::string text;
+  Texts meaning;
+};
+
+inline void expect_all(Format format, const std::vector<Example>& examples) {
+  for (const Example& example : examples) {
+    EXPECT_EQ(contents(*imported(example.text, format)), canonical(example.meaning))
+        << example.text;
+  }
+}
+
+// These formats can be told without being named.
+inline void expect_detected(Format format, const std::vector<Example>& examples) {
+  expect_all(format, examples);
+  expect_all(Format::automatic, examples);
+}
+
+inline std::string conv(const std::string& keys) { return "{op: conv, " + keys + "}"; }
+inline std::string deconv(const std::string& keys) { return "{op: deconv, " + keys + "}"; }
+inline std::string gemm(const std::string& keys) { return "{op: gemm, " + keys + "}"; }
+inline std::string matmul(const std::string& keys) {
+  return gemm(keys + ", constant_weights: true");
+}
+
+inline bool has_note(const std::string& text, const std::string& part) {
+  const auto collection = imported(text);
+  return std::ranges::any_of(collection->notes(),
+                             [&](const Remark& note) { return contains(note.text, part); });
 }
 
 template <class Work>

@@ -54,7 +54,8 @@ std::optional<Call> find_call(std::string_view line) {
   std::string_view rest = line;
   for (int column = kKind; column < kTime; ++column) take_field(rest);
   if (contains(rest, "_verbose,")) return Call{"run together"};
-  return Call{std::string(line.substr(0, line.size() - rest.size()))};
+  line.remove_suffix(rest.size());
+  return Call{.text = std::string(line), .is_closed = line.ends_with(',')};
 }
 
 Direction direction_of(const std::string& propagation) {
@@ -145,8 +146,10 @@ void read_call(std::string_view call, const Location& location, Collection& coll
   collection.add(to_draft(primitive), location);
 }
 
+bool looks_cut(std::string_view) { return true; }  // Every logged call has a time.
+
 }  // namespace
 
-LineFormat onednn_verbose_lines() { return {find_call, read_call}; }
+LineFormat onednn_verbose_lines() { return {find_call, read_call, looks_cut}; }
 
 }  // namespace assay::importing

@@ -1,30 +1,13 @@
 #include "harness/importing/onnx/fusing.h"
 
 #include <algorithm>
-#include <limits>
+#include <functional>
 
+#include "harness/importing/onnx/activations.h"
 #include "problems/ops/scalars.h"
 
 namespace assay::importing {
 namespace {
-
-Value real(double number) {
-  constexpr double kFar = std::numeric_limits<float>::max();
-  return Value::of_real(static_cast<float>(std::clamp(number, -kFar, kFar)));
-}
-
-std::optional<Value> clip_of(const OnnxNode& node, const OnnxGraph& graph) {
-  constexpr double kFar = std::numeric_limits<float>::max();
-  Value bounds = Value::of_list({});
-  for (const std::size_t i : {1, 2}) {
-    const auto& values = graph.tensor(node.input(i)).values;
-    if (!node.input(i).empty() && (!values || values->size() != 1)) return std::nullopt;
-    bounds.items.push_back(real(values   ? values->front()
-                                : i == 1 ? node.real("min", -kFar)
-                                         : node.real("max", kFar)));
-  }
-  return Value().set("clip", bounds);
-}
 
 class Fuser {
  public:
@@ -33,36 +16,27 @@ class Fuser {
 
   // Takes the node or nodes that read `tensor`, and returns the last of them, or null.
   const OnnxNode* step(const std::string& tensor) {
-    if (const OnnxNode* product = swish(tensor)) {
-      layer_.draft.add_post_op(Value::of_text("swish"));
-      return product;
+    if (const auto activation = activation_after(tensor, graph_, links_)) {
+      layer_.draft.add_post_op(activation->post_op);
+      return activation->last;
     }
     const OnnxNode* next = links_.sole_consumer(tensor);
     if (next == nullptr) return nullptr;
     const bool is_first = next->input(0) == tensor;
-    if (const auto activation = is_first ? activation_of(*next, graph_) : std::nullopt) {
-      layer_.draft.add_post_op(*activation);
+    if (is_first && is_one_of(next->op, "BiasGelu FastGelu")) {
+      if (!binary("add", next->input(1))) return nullptr;
+      layer_.draft.add_post_op(Value::of_text(next->op == "BiasGelu" ? "gelu_erf" : "gelu_tanh"));
       return next;
     }
     if (is_first && next->op == "BatchNormalization") return fold_normalisation() ? next : nullptr;
     const bool is_binary =
         next->inputs.size() == 2 && (is_one_of(next->op, "Add Sum Mul Max Min") ||
                                      (is_first && is_one_of(next->op, "Sub Div PRelu")));
-    return is_binary && binary(*next, next->input(is_first ? 1 : 0)) ? next : nullptr;
+    const std::string word = next->op == "Sum" ? "add" : lower_case(next->op);
+    return is_binary && binary(word, next->input(is_first ? 1 : 0)) ? next : nullptr;
   }
 
  private:
-  // x * Sigmoid(x)
-  const OnnxNode* swish(const std::string& tensor) const {
-    if (links_.consumers.count(tensor) != 2) return nullptr;
-    const auto found = links_.consumers.lower_bound(tensor);
-    const OnnxNode *sigmoid = found->second, *product = std::next(found)->second;
-    const bool fits = sigmoid != nullptr && product != nullptr && sigmoid->op == "Sigmoid" &&
-                      product->op == "Mul" && !sigmoid->outputs.empty() &&
-                      links_.sole_consumer(sigmoid->outputs[0]) == product;
-    return fits ? product : nullptr;
-  }
-
   std::size_t post_ops() const {
     const Value* list = layer_.draft.fields.find("post_ops");
     return list != nullptr ? list->items.size() : 0;
@@ -83,14 +57,22 @@ class Fuser {
   bool is_left_to_later_operator(const std::string& other) const {
     const OnnxNode* maker = links_.producer(other);
     while (maker != nullptr && maker > &node_ && !is_imported(*maker)) {
-      const OnnxNode* before = links_.producer(maker->input(0));
-      const bool is_fused = maker->op == "BatchNormalization" || activation_of(*maker, graph_);
+      const OnnxNode* before = nullptr;  // The latest that it reads, constants aside.
+      for (const std::string& input : maker->inputs) {
+        if (!graph_.tensor(input).is_constant)
+          before = std::max(before, links_.producer(input), std::less<>());
+      }
+      const bool is_fused =
+          is_one_of(
+              maker->op,
+              "BatchNormalization BiasGelu FastGelu Add Sum Mul Max Min Sub Div PRelu Erf Pow") ||
+          activation_of(*maker, graph_);
       maker = is_fused && before < maker ? before : nullptr;
     }
     return maker != nullptr && maker > &node_;
   }
 
-  bool binary(const OnnxNode& next, const std::string& other) {
+  bool binary(const std::string& word, const std::string& other) {
     const OnnxTensor& operand = graph_.tensor(other);
     const auto type = data_type_of(operand.type);
     const Dims& result = layer_.result.shape;
@@ -106,7 +88,6 @@ class Fuser {
     }
     Draft& draft = layer_.draft;
     const Value per = operand_per(draft, layer_.result, blocks);
-    const std::string word = next.op == "Sum" ? "add" : lower_case(next.op);
     if (word == "add" && per.text == "channel" && post_ops() == 0 &&
         draft.fields.find("bias") == nullptr) {
       draft.set("bias", name(*type));
@@ -125,26 +106,6 @@ class Fuser {
 };
 
 }  // namespace
-
-std::optional<Value> activation_of(const OnnxNode& node, const OnnxGraph& graph) {
-  if (is_one_of(node.op, "Relu Abs Tanh Sigmoid HardSwish Exp Log Sqrt Round Mish")) {
-    return Value::of_text(lower_case(node.op));
-  }
-  if (is_one_of(node.op, "Gelu FastGelu") && node.input(1).empty()) {
-    const auto form = node.attributes.find("approximate");
-    const bool by_tanh =
-        node.op == "FastGelu" || (form != node.attributes.end() && form->second.text == "tanh");
-    return Value::of_text(by_tanh ? "gelu_tanh" : "gelu_erf");
-  }
-  if (node.op == "Clip") return clip_of(node, graph);
-  if (node.op == "LeakyRelu") return Value().set("leaky_relu", real(node.real("alpha", 0.01)));
-  if (node.op == "Elu") return Value().set("elu", real(node.real("alpha", 1)));
-  if (node.op == "Swish") return Value().set("swish", real(node.real("alpha", 1)));
-  if (node.op == "Softplus") return Value().set("soft_relu", real(1));
-  if (node.op != "HardSigmoid") return std::nullopt;
-  return Value().set("hardsigmoid",
-                     Value::of_list({real(node.real("alpha", 0.2)), real(node.real("beta", 0.5))}));
-}
 
 bool fuse(OnnxLayer& layer, const OnnxNode& node, const OnnxGraph& graph, const OnnxLinks& links) {
   constexpr int kMostSteps = 8;

@@ -52,7 +52,7 @@ class Onnx : public testing::Test {
   // The text syntax has neither domains nor the newer types.
   static onnx::ModelProto with_runtime_operators(onnx::ModelProto proto) {
     for (onnx::NodeProto& node : *proto.mutable_graph()->mutable_node()) {
-      if (is_one_of(node.op_type(), "MatMulNBits QGemm QLinearConv"))
+      if (is_one_of(node.op_type(), "MatMulNBits QGemm QLinearConv BiasGelu FastGelu QuickGelu"))
         node.set_domain("com.microsoft");
     }
     return proto;
@@ -169,6 +169,67 @@ TEST_F(Onnx, ElementWiseNodesAreFusedOnRequest) {
             canonical({layer + "1}", layer + "3, pad: 1, post_ops: [{add: full}, relu]}",
                        "{op: gemm, m: 2, n: 5, k: 4, bias: true, post_ops: [swish]}"}));
   EXPECT_EQ(notes_, "");
+}
+
+TEST_F(Onnx, ActivationsAreFusedHoweverTheyAreWritten) {
+  const auto after_product = [](const std::string& nodes) {
+    return with_runtime_operators(model(
+        R"((float[2, 4] a, float[4, 5] w, float[5] b) => (float[] y)
+        <float zero = {0.0}, float half = {0.5}, float one = {1.0}, float three = {3.0},
+         float six = {6.0}, float root = {1.4142135}, float inverse = {0.70710678},
+         float cubic = {0.044715}, float slope = {0.7978846}, float quick = {1.702}> {
+      x = MatMul(a, w) )" +
+            nodes + "}",
+        20));
+  };
+  const std::string erf = "d = Div(x, root) e = Erf(d) s = Add(e, one) ";
+  const std::vector<std::pair<std::string, std::string>> examples = {
+      {"y = Clip(x, zero, six)", "post_ops: [{clip: [0, 6]}]"},
+      {"y = HardSwish(x)", "post_ops: [hardswish]"},
+      {"y = Gelu(x)", "post_ops: [gelu_erf]"},
+      {"y = Gelu<approximate = \"tanh\">(x)", "post_ops: [gelu_tanh]"},
+      {"y = BiasGelu(x, b)", "bias: true, post_ops: [gelu_erf]"},
+      {"y = FastGelu(x, b)", "bias: true, post_ops: [gelu_tanh]"},
+      {"y = QuickGelu(x)", "post_ops: [{swish: 1.702}]"},
+      {erf + "p = Mul(x, s) y = Mul(p, half)", "post_ops: [gelu_erf]"},
+      {"h = Mul(half, x) d = Mul(x, inverse) e = Erf(d) s = Add(one, e) g = Mul(s, h) y = Relu(g)",
+       "post_ops: [gelu_erf, relu]"},
+      {"c = Pow(x, three) d = Mul(c, cubic) e = Add(x, d) f = Mul(e, slope) t = Tanh(f) s = Add(t, "
+       "one) h = Mul(x, half) y = Mul(h, s)",
+       "post_ops: [gelu_tanh]"},
+      {"h = HardSigmoid<alpha = 0.16666667>(x) y = Mul(x, h)", "post_ops: [hardswish]"},
+      {"h = HardSigmoid(x) y = Mul(h, x)", "post_ops: [{hardswish: [0.2, 0.5]}]"},
+      {"s = Add(x, three) c = Clip(s, zero, six) p = Mul(x, c) y = Div(p, six)",
+       "post_ops: [hardswish]"},
+      {"q = Mul(x, quick) s = Sigmoid(q) y = Mul(x, s)", "post_ops: [{swish: 1.702}]"},
+      {"s = Softplus(x) t = Tanh(s) y = Mul(x, t)", "post_ops: [mish]"},
+      // Another function, and a GELU of which another node reads a part.
+      {erf + "p = Mul(x, s) y = Mul(p, inverse)", ""},
+      {erf + "p = Mul(x, s) g = Mul(p, half) y = Sub(g, e)", ""}};
+  const std::string sizes = "m: 2, n: 5, k: 4";
+  for (const auto& [nodes, keys] : examples) {
+    EXPECT_EQ(read(after_product(nodes), {}, true),
+              canonical({gemm(keys.empty() ? sizes : sizes + ", " + keys)}))
+        << nodes;
+    EXPECT_EQ(read(after_product(nodes)), canonical({gemm(sizes)})) << nodes;
+    EXPECT_EQ(contains(notes_, "--fuse"), !keys.empty()) << nodes;
+  }
+  EXPECT_EQ(
+      read(after_product("v = MatMul(a, w) h = HardSigmoid(v) p = Mul(v, h) y = Add(x, p)"), {},
+           true),
+      canonical({gemm(sizes), gemm(sizes + ", post_ops: [{hardswish: [0.2, 0.5]}, {add: full}]")}));
+}
+
+TEST_F(Onnx, AFormulaMayStandBeforeTheQuantisedResult) {
+  EXPECT_EQ(read(model(R"((int8[2, 2] a, float s) => (uint8[] y) {
+    d = DequantizeLinear(a, s)
+    c = MatMul(d, d)
+    g = Sigmoid(c)
+    p = Mul(c, g)
+    y = QuantizeLinear(p, s)
+  })")),
+            canonical({gemm("m: 2, n: 2, k: 2, dtype: s8:s8:u8, post_ops: [swish], scales: {src: "
+                            "tensor, wei: tensor, dst: tensor}")}));
 }
 
 TEST_F(Onnx, WeightsMayBeQuantisedAloneAndInBlocks) {

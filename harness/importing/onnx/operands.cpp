@@ -1,6 +1,6 @@
 #include "harness/importing/onnx/operands.h"
 
-#include "harness/importing/onnx/fusing.h"
+#include "harness/importing/onnx/activations.h"
 
 namespace assay::importing {
 namespace {
@@ -23,18 +23,14 @@ const OnnxNode* dequantiser(const std::string& tensor, const OnnxLinks& links) {
 // A quantised output, after an activation or at once, is the node's result.
 void absorb_output(OnnxOperands& operands, const OnnxGraph& graph, const OnnxLinks& links,
                    Draft& draft) {
-  const auto reader = [&links](const std::string& tensor) {
-    const OnnxNode* node = links.sole_consumer(tensor);
-    return node != nullptr && node->input(0) == tensor ? node : nullptr;
-  };
-  const OnnxNode* next = reader(operands.main.dst.tensor);
-  const auto activation = next != nullptr ? activation_of(*next, graph) : std::nullopt;
-  if (activation) next = reader(next->outputs[0]);
-  if (next == nullptr || next->op != "QuantizeLinear") return;
+  const auto activation = activation_after(operands.main.dst.tensor, graph, links);
+  const std::string result = activation ? activation->last->outputs[0] : operands.main.dst.tensor;
+  const OnnxNode* next = links.sole_consumer(result);
+  if (next == nullptr || next->op != "QuantizeLinear" || next->input(0) != result) return;
   const std::optional<DataType> type = data_type_of(graph.tensor(next->outputs[0]).type);
   if (!type || bits_of(*type) != 8) return;
   operands.main.dst = around(*next, next->outputs[0]);
-  operands.activation = activation;
+  if (activation) operands.activation = activation->post_op;
   if (is_float(*type) && next->integer("saturate", 1) == 0) {
     draft.notes.emplace_back(
         "QuantizeLinear has saturate=0, and the problem's stores saturate; for a kernel that does "

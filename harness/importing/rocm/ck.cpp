@@ -122,8 +122,14 @@ std::optional<Call> find_call(std::string_view line) {
 }
 
 void read_call(std::string_view call, const Location& location, Collection& collection) {
+  constexpr int kNumbersInProse = 5;
+  const auto is_number = [](const std::string& word) {
+    return word.find_first_of("0123456789") == 0;
+  };
   for (const Words& words : runs_of(kProgram, call)) {
-    if (words.size() < 2 || words[1].find_first_of("0123456789") != 0) continue;  // Prose.
+    if (words.size() < 2) continue;
+    if (!is_number(words[1]) && std::ranges::count_if(words, is_number) <= kNumbersInProse)
+      continue;
     const std::string word = lower_case(words[0]);
     const auto operation = std::find_if(operations().begin(), operations().end(),
                                         [&](const Operation& known) { return known.word == word; });

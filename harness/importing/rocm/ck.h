@@ -11,9 +11,10 @@ namespace assay::importing {
 // What one code of an operation's first argument stands for.
 struct CkTypes {
   std::string_view dtype, compute = "none";
+  std::string_view operands = {};  // Of the post-ops, where that is not the result's type.
 };
 
 // `words` starts with the operation. Returns false for one that is not read.
-bool add_ck_gemm(const Words& words, const Location& location, Collection& collection);
+bool add_ck_gemm(Words words, const Location& location, Collection& collection);
 
 }  // namespace assay::importing

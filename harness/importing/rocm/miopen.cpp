@@ -194,31 +194,30 @@ void read_call(std::string_view call, const Location& location, Collection& coll
     call.remove_prefix(kAlternateF16.size() + 1);
   }
   for (Words& words : runs_of(kProgram, call)) {
-    if (words.empty() || (words.size() > 1 && !words[1].starts_with('-'))) continue;  // Prose.
+    if (words.empty()) continue;
+    const std::string operation = lower_case(words[0]);
+    const FlagList& flags = operation.starts_with("gemm") ? kGemmFlags : kConvolutionFlags;
+    if (words.size() > 1 && !words[1].starts_with('-') && !has_flag(words, flags))
+      continue;  // Prose.
     // The driver reads only the first letter after a single dash.
     for (std::size_t i = 1; i < words.size(); i += contains(words[i], "=") ? 1 : 2) {
       if (words[i].size() > 2 && words[i][0] == '-' && words[i][1] != '-') words[i].resize(2);
     }
-    const std::string operation = lower_case(words[0]);
     if (operation.starts_with("conv")) {
-      add_convolution(type_of(operation.substr(4)), read_flags(words, 1, kConvolutionFlags),
-                      context, location, collection);
+      add_convolution(type_of(operation.substr(4)), read_flags(words, 1, flags), context, location,
+                      collection);
     } else if (operation.starts_with("gemm")) {
-      collection.add(gemm(type_of(operation.substr(4)), read_flags(words, 1, kGemmFlags)),
-                     location);
+      collection.add(gemm(type_of(operation.substr(4)), read_flags(words, 1, flags)), location);
     } else if (operation.starts_with("cbainfer")) {
       collection.skip("MIOpenDriver's fused operation CBAInfer is not read", 1, location);
     }
   }
 }
 
-// The logger's convolutions have these flags first, and -F after them.
 bool looks_cut(std::string_view call) {
-  const std::string flags = flags_of(call);
-  if (!contains(call, std::string(kProgram) + " conv") || contains(flags, "-F ")) return false;
-  return call.starts_with(kLogLabel)
-             ? !contains(flags, "-t ")
-             : std::string_view("-n -c -H -W -k -y -x -p -q -u -v -l -j -m -g ").starts_with(flags);
+  if (call.starts_with(kLogLabel)) return stops_before(call, "", "-t ");
+  return stops_before(call, "-n -c -H -W -k -y -x -p -q -u -v -l -j ", "-F ") ||
+         stops_before(call, "-n -c --in_d -H -W -k --fil_d ", "-F ");
 }
 
 }  // namespace

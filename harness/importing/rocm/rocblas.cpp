@@ -283,7 +283,8 @@ std::optional<Call> find_call(std::string_view line) {
 void read_call(std::string_view call, const Location& location, Collection& collection) {
   const bool is_lt = call.starts_with("hipblaslt-bench");
   for (const Words& words : runs_of(is_lt ? "hipblaslt-bench" : "rocblas-bench", call)) {
-    if (words.empty() || !words[0].starts_with('-')) continue;  // Prose.
+    if (words.empty() || (!words[0].starts_with('-') && !has_flag(words, kBlasFlags)))
+      continue;  // Prose.
 
     // Other functions have flags of their own, so they are told apart before any is read.
     const auto names_product = [](const std::string& word) { return contains(word, "gemm"); };
@@ -304,12 +305,12 @@ void read_call(std::string_view call, const Location& location, Collection& coll
   }
 }
 
-// The loggers give the transposes or the API before the sizes, and hipBLASLt's the types after.
 bool looks_cut(std::string_view call) {
-  const std::string flags = flags_of(call);
-  if (flags.starts_with("--api_method -m ")) return !contains(flags, "--compute_type ");
-  return std::string_view("-f -r --transposeA --transposeB -m -n ").starts_with(flags) &&
-         contains(flags, "--transposeA");
+  return stops_before(call, "-f -r --transposeA --transposeB -m -n -k --alpha --lda ",
+                      contains(call, "batched") ? "--batch" : "--ldc ") ||
+         stops_before(call, "-f --transposeA --transposeB -m -n -k --alpha --a_type ",
+                      "--flags ") ||
+         stops_before(call, "--api_method -m ", "--compute_type ");
 }
 
 }  // namespace

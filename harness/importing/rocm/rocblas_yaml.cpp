@@ -68,11 +68,12 @@ std::optional<Call> find_call(std::string_view line) {
   if (at != line.npos && line.ends_with('}') && line.find("call_count") == at + 2) {
     const std::size_t end = line.find_first_not_of("0123456789", digits);
     if (end > digits && end - digits <= 12 && without_indent(line.substr(end)) == "}") {
-      return Call{std::string(line.substr(0, at)) + "}",
-                  read_size("call_count", line.substr(digits, end - digits))};
+      return Call{.text = std::string(line.substr(0, at)) + "}",
+                  .count = read_size("call_count", line.substr(digits, end - digits)),
+                  .is_closed = true};
     }
   }
-  return Call{std::string(line)};
+  return Call{.text = std::string(line), .is_closed = line.ends_with('}')};
 }
 
 void read_call(std::string_view call, const Location& location, Collection& collection) {

@@ -106,6 +106,12 @@ std::string flags_of(std::string_view call) {
   return flags;
 }
 
+bool stops_before(std::string_view call, std::string_view opening, std::string_view last) {
+  const std::string flags = flags_of(call);
+  const std::string begun = flags.substr(0, flags.rfind(' '));  // The last flag may be cut too.
+  return (opening.starts_with(begun) || flags.starts_with(opening)) && !contains(flags, last);
+}
+
 std::size_t Arguments::repeats(std::string_view key) const {
   return has(key) ? values_.find(key)->second.size() : 0;
 }
@@ -154,6 +160,17 @@ std::optional<std::string_view> find_flag(std::string_view list, std::string_vie
     return same;
   });
   return found;
+}
+
+bool has_flag(const Words& words, const FlagList& flags) {
+  const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0; };
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::string word = words[i].substr(0, words[i].find('='));
+    const std::string spelling(std::ranges::find_if(word, is_letter), word.end());
+    const bool has_number = i + 1 < words.size() && words[i + 1].find_first_of("0123456789") == 0;
+    if ((word.starts_with('-') || has_number) && find_flag(flags.with_value, spelling)) return true;
+  }
+  return false;
 }
 
 std::string suggest_flag(const FlagList& flags, std::string_view spelling) {

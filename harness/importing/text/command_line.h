@@ -23,6 +23,11 @@ std::vector<Words> runs_of(std::string_view program, std::string_view line);
 // The flags of a call without their values, each followed by a space: "-n -c ".
 std::string flags_of(std::string_view call);
 
+// A logger opens each call with the same flags, and gives the flag `last` when all that matters has
+// been said. Whether the call agrees with `opening` as far as both go, and lacks `last`. Flags are
+// spelt as by flags_of.
+bool stops_before(std::string_view call, std::string_view opening, std::string_view last);
+
 // Named values from flags or from YAML. The readers throw Malformed.
 class Arguments {
  public:
@@ -52,6 +57,10 @@ struct FlagList {
 
 // Throws Malformed for an unknown flag, which could mean anything.
 Arguments read_flags(const Words& words, std::size_t first, const FlagList& flags);
+
+// Whether any word is a listed flag, or is one without its hyphens before a number. That tells a
+// damaged command from a sentence that names the program.
+bool has_flag(const Words& words, const FlagList& flags);
 
 // The listed name that the spelling stands for.
 std::optional<std::string_view> find_flag(std::string_view list, std::string_view spelling);

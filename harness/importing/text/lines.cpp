@@ -29,6 +29,7 @@ std::unique_ptr<std::istream> open_stream(const std::string& path) {
 }
 
 void replace_all(std::string& text, std::string_view part, std::string_view with) {
+  if (text.find(part) == text.npos) return;
   std::string result;
   std::size_t from = 0;
   for (std::size_t at = 0; (at = text.find(part, from)) != text.npos; from = at + part.size()) {
@@ -37,20 +38,35 @@ void replace_all(std::string& text, std::string_view part, std::string_view with
   text = result.append(text, from);
 }
 
-// ESC [, parameters, and a final byte from @ to ~.
-void remove_colours(std::string& line) {
+// Where the ECMA-48 sequence that starts with the ESC at `at` ends.
+std::size_t end_of_escape(std::string_view line, std::size_t at) {
+  const std::string_view rest = line.substr(++at);
+  if (rest.starts_with(']')) {  // A title or a link, up to BEL, or to ESC \ which goes next.
+    const std::size_t end = std::min(line.find_first_of("\a\x1b", at), line.size());
+    return line.substr(end).starts_with('\a') ? end + 1 : end;
+  }
+  // Parameters follow only ESC [. Any sequence has intermediate bytes, then a final one.
+  const bool has_parameters = rest.starts_with('[');
+  if (has_parameters) ++at;
+  while (at < line.size() && line[at] >= ' ' && line[at] <= (has_parameters ? '?' : '/')) ++at;
+  return at < line.size() && line[at] >= '0' && line[at] <= '~' ? at + 1 : at;
+}
+
+void remove_escapes(std::string& line) {
   std::string plain;
   std::size_t from = 0;
-  for (std::size_t at = 0; (at = line.find("\x1b[", from)) != line.npos;) {
+  for (std::size_t at = 0; (at = line.find('\x1b', from)) != line.npos;) {
     plain.append(line, from, at - from);
-    from = std::min(line.find_first_not_of("0123456789;:?", at + 2), line.size() - 1) + 1;
+    from = end_of_escape(line, at);
   }
   line = plain.append(line, from);
+  std::erase(line, '\x0f');  // `tput sgr0` ends with it in screen, tmux and Linux's console.
 }
 
 // An editor makes one dash of the two hyphens before a long flag.
 void restore_hyphens(std::string& line) {
-  for (const std::string dash : {"\u2010", "\u2011", "\u2012", "\u2013", "\u2014", "\u2212"}) {
+  for (const std::string dash : {"\u2010", "\u2011", "\u2012", "\u2013", "\u2014", "\u2015",
+                                 "\u2212", "\ufe58", "\ufe63", "\uff0d"}) {
     std::string plain;
     std::size_t from = 0;
     for (std::size_t at = 0; (at = line.find(dash, from)) != line.npos;) {
@@ -72,13 +88,16 @@ void restore_hyphens(std::string& line) {
 
 // Logs mix the output of many programs, so each line is decoded by itself.
 void normalise(std::string& line) {
-  if (line.find('\x1b') != line.npos) remove_colours(line);
+  if (line.find('\x1b') != line.npos) remove_escapes(line);
   unsigned char bits = 0;
   for (const char byte : line) bits |= static_cast<unsigned char>(byte);
   if (bits < 0x80) return;
   if (!to_utf8(line, "UTF-8")) line = to_utf8(line, "WINDOWS-1252").value_or(line);
-  replace_all(line, "\xef\xbb\xbf", "");
-  replace_all(line, "\xc2\xa0", " ");
+  for (const char* unseen :
+       {"\u00ad", "\u200b", "\u200c", "\u200d", "\u200e", "\u200f", "\u2060", "\ufeff"})
+    replace_all(line, unseen, "");
+  for (const char* space : {"\u00a0", "\u2002", "\u2003", "\u2007", "\u2009", "\u202f", "\u3000"})
+    replace_all(line, space, " ");
   for (const char* quote : {"\u201c", "\u201d"}) replace_all(line, quote, "\"");
   for (const char* quote : {"\u2018", "\u2019"}) replace_all(line, quote, "'");
   restore_hyphens(line);

@@ -13,8 +13,8 @@
 
 namespace assay::importing {
 
-// Makes a line UTF-8, and takes out what terminals and web pages put in: colour codes, byte-order
-// marks, non-breaking spaces, curly quotes, and dashes in place of a flag's hyphens.
+// Makes a line UTF-8, and takes out what terminals and web pages put in: escape sequences,
+// characters without width, other spaces, curly quotes, and dashes in place of a flag's hyphens.
 void normalise(std::string& line);
 
 // Everything here throws InputError.

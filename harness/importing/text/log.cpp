@@ -18,10 +18,6 @@ class CallCounter {
   explicit CallCounter(Collection& collection) : collection_(collection) {}
 
   void count(const LineFormat& format, const Call& call, const Location& location) {
-    if (call.text.size() > kCommandBytesLimit) {
-      throw InputError(
-          location, fmt::format("this call is over the limit of {} KiB", kCommandBytesLimit >> 10));
-    }
     if (bytes_ > kRememberedBytes) {
       receipts_.clear();
       bytes_ = 0;
@@ -37,6 +33,27 @@ class CallCounter {
     Collection::redeem(receipt, call.count);
   }
 
+  // Defaults would stand in for whatever a cut took away.
+  void count_unended(const LineFormat& format, const Call& call, const Location& location) {
+    Collection trial;
+    Collection::redeem(trial.record(location, [&] { format.read(call.text, location, trial); }),
+                       call.count);
+    Index problems = 0;
+    for (const Imported& one : trial.problems()) problems += one.count;
+    if (problems == 0) return count(format, call, location);
+    if ((format.looks_cut != nullptr && format.looks_cut(call.text)) ||
+        starts_earlier_calls(call)) {
+      const auto refuse = [] {
+        throw Malformed("the last line is cut short; if it is whole, give it a line end");
+      };
+      return Collection::redeem(collection_.record(location, refuse), 1);
+    }
+    count(format, call, location);
+    collection_.note("the last line has no line end, so it may be cut short; it is read as whole",
+                     problems, location);
+  }
+
+ private:
   // One longer call proves little in a file that was typed.
   bool starts_earlier_calls(const Call& call) const {
     const std::string flags = flags_of(call.text);
@@ -49,7 +66,6 @@ class CallCounter {
     return !flags.empty() && longer >= 2;
   }
 
- private:
   struct Seen {
     Collection::Receipt receipt;
     Index lines = 0;
@@ -89,14 +105,15 @@ void read_log(LineReader& lines, const std::vector<LineFormat>& formats, Collect
       if (!call) continue;
       const bool is_repeat = call->text == announced;
       announced = call->is_announced ? call->text : "";
-      if (!lines.line_had_end() && ((format.looks_cut != nullptr && format.looks_cut(call->text)) ||
-                                    counter.starts_earlier_calls(*call))) {
-        const auto refuse = [] {
-          throw Malformed("the last line is cut short; if it is whole, give it a line end");
-        };
-        Collection::redeem(collection.record(location, refuse), 1);
-      } else if (call->count > 0 && !is_repeat) {
+      if (call->count <= 0 || is_repeat) break;
+      if (call->text.size() > kCommandBytesLimit) {
+        throw InputError(location, fmt::format("this call is over the limit of {} KiB",
+                                               kCommandBytesLimit >> 10));
+      }
+      if (lines.line_had_end() || call->is_closed) {
         counter.count(format, *call, location);
+      } else {
+        counter.count_unended(format, *call, location);
       }
       break;
     }

@@ -15,6 +15,7 @@ struct Call {
   std::string text;  // Without times and counts, so that equal calls are read only once.
   Index count = 1;
   bool is_announced = false;  // Printed before it runs, and so perhaps printed again afterwards.
+  bool is_closed = false;     // The line shows where the call ends, so it needs no line end.
 };
 
 struct LineFormat {
@@ -23,13 +24,15 @@ struct LineFormat {
   // May throw Unsupported and Malformed.
   void (*read)(std::string_view call, const Location& location, Collection& collection);
 
-  // Whether a call reads as the start of one that the tool logs. Asked of a line without an end.
+  // Whether a call reads as the start of one that the tool logs. Asked only where the line has no
+  // end, and the call is not closed and would give problems.
   bool (*looks_cut)(std::string_view call) = nullptr;
 };
 
 // Each line goes to the first format that finds a call in it. Comments are passed over, and a
 // backslash at the end of a line joins the next one, as in a shell. A last line without an end
-// is skipped as torn where it looks cut, or has only the first flags of the calls before it.
+// is skipped as torn where it looks cut, or has only the first flags of the calls before it. Any
+// other may be cut or typed, and gets a note.
 void read_log(LineReader& lines, const std::vector<LineFormat>& formats, Collection& collection);
 
 std::string_view without_indent(std::string_view line);

@@ -1,0 +1,94 @@
+// What the formats with one call a line share: cut lines, and damage from terminals and web pages.
+#include <gtest/gtest.h>
+
+#include "harness/importing/testing.h"
+
+namespace assay::importing {
+namespace {
+
+TEST(Logs, ALastLineThatIsCutIsNoProblem) {
+  const Texts torn = {
+      "skipped: malformed: the last line is cut short; if it is whole, give it a line end"};
+  const std::string typed = "MIOpenDriver conv -n 3 -c 8 -H 7";
+  EXPECT_EQ(contents(*imported(typed)), torn);
+  EXPECT_EQ(imported(typed + "\n")->problems().size(), 3U);
+  EXPECT_EQ(
+      contents(*imported("Command [Log] MIOpenDriver conv -n 3 -c 8 -H 7 -W 7 --in_layout NHWC")),
+      torn);
+  EXPECT_EQ(
+      contents(*imported("./rocblas-bench -f gemm -r f32_r --transposeA N --transposeB N -m 1")),
+      torn);
+  const std::string start = "rocblas-bench -f gemm -m 2 -n 3 -k 4", whole = start + " --beta 1\n";
+  EXPECT_EQ(contents(*imported(whole + whole + start)).back(), torn[0]);
+  EXPECT_EQ(imported(whole + start)->problems().size(), 2U);
+}
+
+TEST(Logs, NoStartOfALoggedCallGetsDefaults) {
+  // Each ends with the last flag that matters.
+  for (const std::string& call :
+       Texts{("./rocblas-bench -f gemm -r f32_r --transposeA N --transposeB N -m 64 -n 64 -k 64 "
+              "--alpha 1 --lda 64 --ldb 64 --beta 0 --ldc 9"),
+             ("./rocblas-bench -f gemm_strided_batched -r f32_r --transposeA N --transposeB T -m 8 "
+              "-n 8 -k 8 --alpha 1 --lda 8 --stride_a 64 --ldb 8 --stride_b 64 --beta 0 --ldc 8 "
+              "--stride_c 64 --batch_count 3"),
+             ("./rocblas-bench -f gemm_ex --transposeA N --transposeB N -m 64 -n 16 -k 8 --alpha 1 "
+              "--a_type f16_r --lda 64 --b_type f16_r --ldb 8 --beta 0 --c_type f16_r --ldc 64 "
+              "--d_type f16_r --ldd 64 --compute_type f32_r --algo 0 --solution_index 0 --flags 4"),
+             "hipblaslt-bench --api_method c -m 16 -n 24 -k 32 --transA T --a_type f16_r "
+             "--compute_type s",
+             "MIOpen(HIP): Command [LogCmdGemm] ./bin/MIOpenDriver gemm -m 24 -n 16 -k 32 -t 1",
+             ("MIOpenDriver conv -n 2 -c 64 -H 14 -W 14 -k 8 -y 3 -x 3 -p 1 -q 1 -u 1 -v 1 -l 1 -j "
+              "1 --in_layout NHWC -m conv -g 2 -F 1"),
+             ("MIOpenDriver conv -n 2 -c 64 --in_d 56 -H 14 -W 14 -k 8 --fil_d 3 -y 3 -x 3 --pad_d "
+              "1 -p 1 -q 1 --conv_stride_d 1 -u 1 -v 1 --dilation_d 1 -l 1 -j 1 --spatial_dim 3 -m "
+              "conv -g 1 -F 1"),
+             ("onednn_verbose,exec,cpu,matmul,ref,undef,src_f32::blocked:ab:f0 "
+              "wei_f32::blocked:ab:f0 dst_f32::blocked:ab:f0,,,2x3:3x48,")}) {
+    EXPECT_EQ(imported(call)->problems().size(), 1U) << call;
+    for (std::size_t size = 30; size < call.size(); ++size)
+      EXPECT_TRUE(imported(call.substr(0, size))->problems().empty()) << call.substr(0, size);
+  }
+}
+
+TEST(Logs, ATypedCommandWithoutALineEndGetsANote) {
+  for (const std::string& call :
+       Texts{"MIOpenDriver conv -n 2 -k 8", "MIOpenDriver gemm -m 2", "rocblas-bench -f gemm -m 4",
+             "hipblaslt-bench -m 4", "cutlass_profiler --m=2", "benchdnn --matmul 2x3:3x4",
+             "ckProfiler gemm 1 1 0 0 0 1 2 3 4 -1 -1 3"}) {
+    EXPECT_EQ(contents(*imported(call)), contents(*imported(call + "\n")));
+    EXPECT_TRUE(has_note(call, "no line end")) << call;
+    EXPECT_FALSE(has_note(call + "\n", "no line end")) << call;
+  }
+  EXPECT_EQ(imported("MIOpenDriver conv -n 2 -k 8")->notes().at(0).count, 3);
+}
+
+TEST(Logs, WhatTerminalsAndWebPagesPutInDoesNoHarm) {
+  for (const std::string& flag :
+       Texts{"\x1b[1m-n\x1b(B\x1b[m", "\x1b[m\x0f-n", "\x1b[2 q\x1b=\x1b[>4;2m-n",
+             "\x1b]0;a title\a-n", "\x1b]8;;file:a\x1b\\-n\x1b]8;;\x1b\\", "\u200b-n", "-\u2060n",
+             "\u3000-n\u2009", "\uff0dn", "\uff0d\uff0dbatchsize"}) {
+    EXPECT_EQ(contents(*imported("MIOpenDriver conv " + flag + " 7 -F 1\x1b(B\x1b[m\x1b\n")),
+              canonical({conv("layout: nchw, batch: 7, ic: 3, oc: 32, input: 32x32, kernel: 3")}))
+        << flag;
+  }
+}
+
+TEST(Logs, ADamagedCommandIsNamedAndASentenceIsNot) {
+  const auto stray = [](const std::string& word) {
+    return Texts{"skipped: malformed: '" + word + "' stands where a flag should"};
+  };
+  expect_all(Format::automatic,
+             {{"MIOpenDriver conv n 7 -c 3 -F 1\n", stray("n")},
+              {"MIOpenDriver gemm m 7 k 3\n", stray("m")},
+              {"MIOpenDriver conv \u2022n 7\n", stray("\u2022n")},
+              {"rocblas-bench f gemm -m 3\n", stray("f")},
+              {"cutlass_profiler operation=gemm --m=3\n", stray("operation=gemm")},
+              {"ckProfiler gemm l 1 0 0 0 1 2 3 4 -1 -1 -1\n",
+               {"skipped: malformed: the type is 'l'; it must be a whole number, 0 or more"}},
+              {"MIOpenDriver conv took 3 ms - a record\nrocblas-bench ran gemm 3 times\nckProfiler "
+               "gemm took 3 ms",
+               {}}});
+}
+
+}  // namespace
+}  // namespace assay::importing
