@@ -3,7 +3,7 @@ add_subdirectory(tuning)
 
 assay_library(optimized
   SOURCES lowering/contraction.cpp lowering/convolution.cpp lowering/epilogue.cpp
-          lowering/factor.cpp lowering/lower.cpp lowering/operand.cpp
+          lowering/factor.cpp lowering/lower.cpp lowering/operand.cpp lowering/phase.cpp
           planning/schedule.cpp
           cpu/planner.cpp
           cpu/machine/machine.cpp cpu/machine/parallel.cpp

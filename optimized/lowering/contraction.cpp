@@ -78,7 +78,9 @@ Contraction simplified(Contraction contraction) {
   for (Axis& axis : contraction.axes) {
     const bool shares_b =
         axis.stride.b == 0 && axis.stride.b_sides == 0 && axis.stride.channel == 0;
-    if (axis.role == Role::batch && shares_b && !contraction.row_offsets) axis.role = Role::row;
+    if (axis.role == Role::batch && shares_b && !contraction.row_offsets &&
+        axes_of(contraction, Role::row).size() < kMaxAxes)
+      axis.role = Role::row;
   }
   if (empty_sum) {
     std::erase_if(contraction.axes, [](const Axis& axis) { return axis.role == Role::depth; });

@@ -42,6 +42,7 @@ struct Offsets {
   bool operator==(const Offsets&) const = default;
 };
 
+inline constexpr std::size_t kMaxAxes = 5;  // Of one role.
 inline constexpr int kNoWindow = -1;
 
 struct Axis {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <utility>
 
 #include "optimized/lowering/phase.h"
 
@@ -57,31 +58,38 @@ Contraction towards_narrow(const Sides& sides) {
   return contraction;
 }
 
-std::vector<Contraction> towards_wide(const Sides& sides) {
-  std::vector<Contraction> phases = {
-      channel_axes(sides.narrow, sides.weights, sides.wide, kNarrowChannel, kWideChannel)};
-  for (std::size_t i = 0; i < sides.axes.size(); ++i) {
-    const ConvAxis& axis = sides.axes[i];
-    const Index extent = sides.wide.shape[kSpatial + i];
-    const Offsets &out = sides.wide.strides[kSpatial + i], &b = sides.weights.strides[kSpatial + i];
-    std::vector<Contraction> refined;
-    for (const Contraction& outer : phases) {
-      for (Index remainder = 0; remainder < std::min(axis.stride, extent); ++remainder) {
-        const Phase phase = phase_of(axis, remainder);
-        const Index rows = ceil_div(extent - remainder, axis.stride);
-        Contraction& next = refined.emplace_back(outer);
-        next.origin = next.origin + b * phase.first_tap + out * remainder;
-        add_window(next,
-                   {phase.first_narrow, sides.narrow.shape[kSpatial + i],
-                    sides.narrow.strides[kSpatial + i].a},
-                   {Role::row, rows, out * std::min(axis.stride, extent), 0, 1},
-                   {Role::depth, phase.taps, b * (phase.taps > 1 ? phase.tap_step : 0), 0,
-                    -phase.narrow_step});
-      }
-    }
-    phases = std::move(refined);
+// Adds the positions of one run of phases along spatial axis `i`.
+void add_run(Contraction& contraction, const Sides& sides, std::size_t i, const PhaseRun& run) {
+  const std::size_t at = kSpatial + i;
+  const Offsets &out = sides.wide.strides[at], &b = sides.weights.strides[at];
+  const Index row_step = std::min(sides.axes[i].stride, sides.wide.shape[at]);
+  contraction.origin = contraction.origin + b * run.first_tap + out * run.remainder;
+  if (run.phases > 1) {
+    contraction.axes.push_back(
+        {Role::batch, run.phases, out * run.remainder_step + b * (run.taps > 0 ? 1 : 0)});
   }
-  return phases;
+  add_window(contraction, {run.first_narrow, sides.narrow.shape[at], sides.narrow.strides[at].a},
+             {Role::row, run.positions, out * row_step, 0, 1},
+             {Role::depth, run.taps, b * (run.taps > 1 ? run.tap_step : 0), 0, -run.narrow_step});
+}
+
+std::vector<Contraction> towards_wide(const Sides& sides) {
+  std::vector<Contraction> parts = {
+      channel_axes(sides.narrow, sides.weights, sides.wide, kNarrowChannel, kWideChannel)};
+  std::vector<Contraction> without_taps;
+  for (std::size_t i = 0; i < sides.axes.size(); ++i) {
+    const Index extent = sides.wide.shape[kSpatial + i];
+    // An empty sum stays empty, so the later axes need not divide it.
+    for (Contraction& part : without_taps)
+      part.axes.push_back({Role::row, extent, sides.wide.strides[kSpatial + i]});
+    const std::vector<PhaseRun> runs = phase_runs(sides.axes[i], extent);
+    for (const Contraction& outer : std::exchange(parts, {})) {
+      for (const PhaseRun& run : runs)
+        add_run((run.taps > 0 ? parts : without_taps).emplace_back(outer), sides, i, run);
+    }
+  }
+  parts.insert(parts.end(), without_taps.begin(), without_taps.end());
+  return parts;
 }
 
 Contraction towards_weights(const Sides& sides) {

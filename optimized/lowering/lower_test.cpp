@@ -6,18 +6,19 @@
 #include <tuple>
 
 #include "optimized/lowering/phase.h"
+#include "problems/ops/signature.h"
 #include "problems/ops/testing.h"
 
 namespace assay::optimized {
 namespace {
 
 TEST(Phase, FormsExactlyTheProductsOfTheForwardPass) {
-  for (Index code = 0; code < 1080; ++code) {
-    const ConvAxis axis{.input = 13,
+  for (Index code = 0; code < 10800; ++code) {
+    const ConvAxis axis{.input = Dims{13, 12, 5, 3, 1}[code / 2160],
                         .kernel = 1 + code % 6,
-                        .stride = 1 + code / 6 % 6,
-                        .dilation = 1 + code / 36 % 6,
-                        .pad_begin = code / 216,
+                        .stride = 1 + code / 6 % 12,
+                        .dilation = 1 + code / 72 % 6,
+                        .pad_begin = code / 432 % 5,
                         .pad_end = 30};
     const Index outputs = output_extent(Op::conv, axis);
     std::multiset<std::tuple<Index, Index, Index>> forward, phased;
@@ -27,14 +28,20 @@ TEST(Phase, FormsExactlyTheProductsOfTheForwardPass) {
         if (0 <= wide && wide < axis.input) forward.emplace(wide, tap, narrow);
       }
     }
-    for (Index wide = 0; wide < axis.input; ++wide) {
-      const Phase phase = phase_of(axis, wide % axis.stride);
-      for (Index j = 0; j < phase.taps; ++j) {
-        const Index narrow = phase.first_narrow + wide / axis.stride - j * phase.narrow_step;
-        if (0 <= narrow && narrow < outputs)
-          phased.emplace(wide, phase.first_tap + j * phase.tap_step, narrow);
+    Dims visits(axis.input);
+    for (const PhaseRun& run : phase_runs(axis, axis.input)) {
+      for (Index n = 0; n < run.phases * run.positions; ++n) {
+        const Index p = n % run.phases, q = n / run.phases;
+        const Index wide = run.remainder + p * run.remainder_step + q * axis.stride;
+        ++visits.at(wide);
+        for (Index j = 0; j < run.taps; ++j) {
+          const Index narrow = run.first_narrow + q - j * run.narrow_step;
+          if (0 <= narrow && narrow < outputs)
+            phased.emplace(wide, run.first_tap + p + j * run.tap_step, narrow);
+        }
       }
     }
+    ASSERT_EQ(visits, Dims(axis.input, 1)) << code;
     ASSERT_EQ(phased, forward) << code;
   }
 }
@@ -64,8 +71,25 @@ TEST(Lower, PhasesWithoutTapsStillCoverTheirOutputs) {
     rows.push_back(extent_of(contraction, Role::row));
     depths.push_back(extent_of(contraction, Role::depth));
   }
-  EXPECT_EQ(rows, (Dims{4, 3, 3}));
-  EXPECT_EQ(depths, (Dims{3, 0, 0}));
+  EXPECT_EQ(rows, (Dims{4, 6}));
+  EXPECT_EQ(depths, (Dims{3, 0}));
+}
+
+TEST(Lower, LargeStridesGiveFewContractions) {
+  for (const char* line :
+       {"{op: deconv, ic: 1, oc: 1, input: [2, 2], kernel: 1, stride: 1000}",
+        "{op: deconv, ic: 1, oc: 1, input: [2, 2], kernel: 1000, stride: 1000}",
+        "{op: deconv, ic: 1, oc: 1, input: [2, 2], kernel: 1500, stride: 1000, pad: 7}",
+        "{op: deconv, ic: 1, oc: 1, input: [2, 2, 2], kernel: 2, stride: 200, dilation: 50}",
+        "{op: conv, dir: bwd_data, ic: 1, oc: 1, input: [2500, 2500], kernel: 3, stride: 1000}"}) {
+    const Problem problem = problem_from(line);
+    const Stage stage = lower(problem)[0];
+    Index outputs = 0;
+    for (const Contraction& part : stage.contractions)
+      outputs += extent_of(part, Role::batch) * extent_of(part, Role::row);
+    EXPECT_LE(stage.contractions.size(), 16U) << line;
+    EXPECT_EQ(outputs, product(signature(problem)[kResult].view.shape)) << line;
+  }
 }
 
 }  // namespace

@@ -2,32 +2,27 @@
 // tensor meets position `narrow` of the smaller one through `tap` when
 //   wide + pad = narrow * stride + tap * dilation.
 // All positions with one remainder modulo the stride therefore use the same taps, and form a dense
-// convolution of their own: a phase.
+// convolution of their own: a phase. Phases that are alike come as one run, so that a large stride
+// costs nothing to plan.
 #pragma once
 
-#include <numeric>
+#include <vector>
 
 #include "problems/ops/problem.h"
 
 namespace assay::optimized {
 
-// Position remainder + q * stride sums, over j < taps,
-//   weight[first_tap + j * tap_step] * narrow[first_narrow + q - j * narrow_step].
-struct Phase {
+// For p < phases and q < positions, position remainder + p * remainder_step + q * stride sums, over
+// j < taps,
+//   weight[first_tap + p + j * tap_step] * narrow[first_narrow + q - j * narrow_step].
+struct PhaseRun {
+  Index remainder = 0, positions = 0;
+  Index phases = 1, remainder_step = 1;
   Index taps = 0, first_tap = 0, tap_step = 1;
   Index first_narrow = 0, narrow_step = 1;
 };
 
-constexpr Phase phase_of(const ConvAxis& axis, Index remainder) {
-  const Index shared = std::gcd(axis.stride, axis.dilation), period = axis.stride / shared;
-  const auto gap = [&](Index tap) { return remainder + axis.pad_begin - tap * axis.dilation; };
-  for (Index tap = 0; tap < axis.kernel && tap < period; ++tap) {
-    if (gap(tap) % axis.stride == 0) {
-      return {ceil_div(axis.kernel - tap, period), tap, period, gap(tap) / axis.stride,
-              axis.dilation / shared};
-    }
-  }
-  return {};
-}
+// Together they hold each of the wide tensor's `extent` positions once. Those with taps come first.
+std::vector<PhaseRun> phase_runs(const ConvAxis& axis, Index extent);
 
 }  // namespace assay::optimized

@@ -165,12 +165,16 @@ Sum Summer::sum(const Dims& at, const std::array<double, 2>& zero_points) {
 
   // A special value meets padding where the whole window holds more of them than found a partner.
   const Index with_partner = std::isfinite(sum.value) ? 0 : count_special(unpadded, offsets);
-  loops_ = summed_;
-  for (const Window& window : windows) {
-    const Index stride = unpadded_view.strides[window.axis];
-    loops_.push_back({unpadded_view.shape[window.axis], {stride, stride}});
+  const auto [known, is_new] = specials_in_window_.try_emplace(offsets[unpadded]);
+  if (is_new) {
+    loops_ = summed_;
+    for (const Window& window : windows) {
+      const Index stride = unpadded_view.strides[window.axis];
+      loops_.push_back({unpadded_view.shape[window.axis], {stride, stride}});
+    }
+    known->second = count_special(unpadded, offsets);
   }
-  sum.open |= count_special(unpadded, offsets) > with_partner;
+  sum.open |= known->second > with_partner;
   return sum;
 }
 

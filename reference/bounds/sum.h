@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -108,6 +109,9 @@ class Summer {
 
   // For each window, the meetings of recent coordinates.
   std::vector<std::vector<std::pair<Index, Loop>>> remembered_;
+
+  // By the window's offset. With a large stride, counting costs far more than a sum does.
+  std::unordered_map<Index, Index> specials_in_window_;
 
   // The loops of the present sum, and the pairs that they have visited and not yet read.
   std::vector<Loop> loops_;

@@ -10,8 +10,6 @@
 
 namespace assay::optimized {
 
-inline constexpr std::size_t kMaxAxes = 5;  // Of one role.
-
 struct Range {
   Index begin = 0, end = 0;
 
