@@ -115,6 +115,14 @@ TEST(Environment, KeepsWhatSteersKernelsAndNoSecret) {
       (std::vector<std::string>{"ASSAY_FAULT=key", "MY_GEMM_UNROLL=4", "OMP_PROC_BIND=close"}));
 }
 
+TEST(Environment, KeepsWhatSteersFrameworksAndGpuLibraries) {
+  for (const char* setting : {"ATEN_CPU_CAPABILITY=avx2", "TRITON_INTERPRET=1", "PYTHONPATH=lib",
+                              "MIOPEN_FIND_MODE=1", "CUDNN_CONV_WSCAP_DBG=0", "XLA_FLAGS=x"}) {
+    const std::vector<const char*> all = {setting, "TRITON_AUTH_TOKEN=x", nullptr};
+    EXPECT_EQ(relevant_environment(all.data(), {}), std::vector<std::string>{setting});
+  }
+}
+
 TEST(Tally, OrdersEachBackendsRowsByThreads) {
   Tally tally;
   for (const int threads : {3, 1, 16, 3}) {

@@ -6,6 +6,7 @@
 
 #include "harness/running/case_record.h"
 #include "harness/timing/stopwatch.h"
+#include "reports/comparing/default_plan.h"
 #include "reports/summaries/statistics.h"
 
 namespace assay {
@@ -104,12 +105,10 @@ Search search_schedules(Benchmark& benchmark, const Entrant& entrant, double sec
     if (const Record* winner = choose_winner(records)) {
       search.records.push_back(*winner);
       search.has_winner = true;
-      // Two timings of one plan differ by noise alone, which must not pass for a gain or a loss.
       const Record& usual = search.records.front();
-      search.is_default = usual.timing && usual.impl == winner->impl &&
-                          (winner->schedule == ranked.front() ||
-                           usual.impl.find(winner->schedule) != std::string::npos);
-      if (search.is_default) search.records.back().timing = usual.timing;
+      const bool is_default = winner_is_default(usual, *winner, records, search.listed);
+      search.records.back().is_default = is_default;
+      if (is_default) search.records.back().timing = usual.timing;
     }
   }
   return search;

@@ -9,10 +9,10 @@
 namespace assay {
 
 struct Search {
-  // Of the backend's own choice; then of every schedule that failed; last, of the winner.
+  // Of the backend's own choice; then of every schedule that failed; last, of the winner. A
+  // winner that `is_default` has the timing of the backend's own choice.
   std::vector<Record> records;
   bool has_winner = false;
-  bool is_default = false;  // The winner is the backend's own choice, and has its timing.
   Index listed = 0, tried = 0;
 };
 

@@ -41,7 +41,8 @@ struct SpeedChange {
   bool is_total = false;           // Over a suite's layers on one target, weighted by count.
   double old_s = 0, new_s = 0;
   TimeChange change;
-  std::string type;  // Where the suite is timed in several: see SuiteTypes.
+  std::string type;     // Where the suite is timed in several: see SuiteTypes.
+  std::string against;  // In a History: "run 2".
 };
 
 // Points into the records that were compared.

@@ -4,46 +4,32 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <set>
 #include <unordered_map>
 
+#include "reports/comparing/lineage.h"
+#include "reports/comparing/time_history.h"
 #include "reports/records/naming.h"
 #include "reports/summaries/speed.h"
 
 namespace assay {
 namespace {
 
-// Where a run has one plug-in given by its path, that is a build of the same one as in other runs.
-std::string lone_plugin(const Run& run) {
-  std::set<std::string> paths;
-  for (const Record& record : run.records) {
-    const std::string& name = record.backend;
-    if (!record.peer && (name.ends_with(".so") || name.find('/') != std::string::npos))
-      paths.insert(name);
-  }
-  return paths.size() == 1 ? *paths.begin() : "";
-}
+std::string key_prefix(const std::string& lineage) { return lineage + '\0'; }
 
-// Equal where two records are of one case, or of one network, under the same conditions.
-struct Keys {
-  std::string of_case, of_network;
-};
-
-std::unordered_map<const Record*, Keys> keys_of(const Run& run) {
+RunKeys keys_of(const Run& run, const SuiteTypes& types,
+                const std::map<std::string, std::string>& lineages) {
   const RunHeader& header = run.header;
   const std::string conditions =
       fmt::format("{} {} {} {} {} {} ", header.kind, header.machine.cpu, header.machine.cores,
                   header.database.empty(), is_cold(run.records),
                   header.baseline.empty() ? std::to_string(header.seed) : "baseline");
-  const std::string plugin = lone_plugin(run);
-  const SuiteTypes types(run.records);
-  std::unordered_map<const Record*, Keys> keys;
+  RunKeys keys;
   std::unordered_map<std::string, int> seen;
   for (const Record& record : run.records) {
     if (record.peer) continue;
     const std::string network = fmt::format(
-        "{}{} {} {} {} {} ", conditions, record.backend == plugin ? "" : record.backend, record.isa,
+        "{}{}{} {} {} {} ", key_prefix(lineages.at(record.backend)), conditions, record.isa,
         record.emulated, header.kind == "sweep" ? 0 : record.threads, record.suite);
     const std::string key = network + case_key(record);
     keys[&record] = {key + std::to_string(seen[key]++), network + types.of(record)};
@@ -60,23 +46,33 @@ bool runs_whole_suites(const Run& run) {
          std::ranges::none_of(std::array{" --filter", " --case", " -p ", " --problem"}, narrows);
 }
 
+// An error that grows in small steps is held against the smallest.
+bool is_rougher(const Record& was, const Record& is) {
+  return was.status == Status::pass && is.status == Status::pass && was.contract == is.contract &&
+         was.headroom && is.headroom && is.headroom->relative_rms > was.headroom->relative_rms;
+}
+
 // What the latest comparison found of one case, or of one network's total.
 struct Latest {
   std::size_t order = 0;
   std::string against;
   std::vector<VerdictChange> verdicts;
-  std::optional<SpeedChange> speed;
+  std::optional<SpeedChange> speed;  // Only against a baseline.
 };
 
 class Walk {
  public:
-  explicit Walk(const std::vector<Run>& runs) : runs_(runs) {
+  Walk(const std::vector<Run>& runs, const std::vector<SuiteTypes>& types)
+      : runs_(runs), times_(runs) {
     for (std::size_t at = 0; at < runs.size(); ++at) {
       const RunHeader& header = runs[at].header;
-      if (runs.size() == 1 && header.baseline.empty()) break;
-      keys_ = keys_of(runs[at]);
+      const auto regressed = [this](const std::string& lineage) {
+        return has_any_regressed(lineage);
+      };
+      keys_ = keys_of(runs[at], types[at], lineages_.add(runs[at], regressed));
       if (header.baseline.empty()) {
         compare_with_references(at);
+        times_.add(at, keys_);
       } else {
         compare_within(runs[at]);
       }
@@ -93,10 +89,9 @@ class Walk {
         history.changes.verdicts.push_back(verdict);
         history.against[verdict.record] = one->against;
       }
-      if (!one->speed) continue;
-      history.changes.speeds.push_back(*one->speed);
-      history.against.try_emplace(one->speed->record, one->against);
+      if (one->speed) history.changes.speeds.emplace_back(*one->speed).against = one->against;
     }
+    for (const SpeedChange& speed : times_.latest()) history.changes.speeds.push_back(speed);
     std::ranges::stable_sort(history.changes.verdicts, {}, &VerdictChange::event);
     return history;
   }
@@ -124,17 +119,17 @@ class Walk {
       if (found != references_.end()) by_run[found->second.run].push_back(&record);
     }
     for (const auto& [earlier, records] : by_run) {
-      Changes changes = compare_part(runs_[earlier].header, runs_[at].header, records);
-      for (SpeedChange& speed : changes.speeds) {
-        if (is_still_slower(speed, changes.tolerance)) speed.change.pace = Pace::slower;
-      }
+      const Changes changes = compare_verdicts(runs_[earlier].header, runs_[at].header, records);
       for (const Record* record : records) latest_.erase(key_of(record));
       keep(changes, fmt::format("run {}", earlier + 1));
     }
     if (runs_whole_suites(runs_[at])) note_missing();
     for (const auto& [record, keys] : keys_) {
-      if (!has_regressed(keys.of_case) && !has_regressed(keys.of_network))
-        references_[keys.of_case] = {at, record, keys.of_network};
+      if (has_regressed(keys.of_case)) continue;
+      Reference& reference = references_[keys.of_case];
+      if (reference.record == nullptr || !is_rougher(*reference.record, *record))
+        reference = {at, record};
+      reference.network = keys.of_network;
     }
   }
 
@@ -153,30 +148,25 @@ class Walk {
     }
   }
 
-  Changes compare_part(const RunHeader& was, const RunHeader& is,
-                       const std::vector<const Record*>& records) const {
+  Changes compare_verdicts(const RunHeader& was, const RunHeader& is,
+                           const std::vector<const Record*>& records) const {
     Run before{.header = was}, after{.header = is};
     for (const Record* record : records) {
       before.records.push_back(*references_.at(key_of(record)).record);
       before.records.back().backend = record->backend;
-      after.records.push_back(*record);
+      after.records.emplace_back(*record).timing.reset();
     }
     Changes changes = compare_runs({&before}, {&after}, {});
-    const auto original = [&](const Record* copy) {
-      return records.at(copy - after.records.data());
-    };
-    for (VerdictChange& verdict : changes.verdicts) verdict.record = original(verdict.record);
-    for (SpeedChange& speed : changes.speeds) speed.record = original(speed.record);
+    for (VerdictChange& verdict : changes.verdicts)
+      verdict.record = records.at(verdict.record - after.records.data());
     return changes;
   }
 
-  // A noisy run clears no slowdown: its time must be nearer to the good one than to the slow one.
-  bool is_still_slower(const SpeedChange& speed, const Tolerance& tolerance) const {
-    const auto found = latest_.find(key_of(speed));
-    if (found == latest_.end()) return false;
-    const std::optional<SpeedChange>& last = found->second.speed;
-    return last && last->change.pace == Pace::slower &&
-           speed.change.ratio > std::max(1 + tolerance.threshold, std::sqrt(last->change.ratio));
+  bool has_any_regressed(const std::string& lineage) const {
+    const std::string prefix = key_prefix(lineage);
+    return times_.is_any_slower(prefix) || std::ranges::any_of(latest_, [&](const auto& entry) {
+             return entry.first.starts_with(prefix) && has_regressed(entry.first);
+           });
   }
 
   // A failure is no matter here: it stands by itself, and its mending should show as that.
@@ -209,7 +199,9 @@ class Walk {
   }
 
   const std::vector<Run>& runs_;
-  std::unordered_map<const Record*, Keys> keys_;  // Of the run in hand.
+  Lineages lineages_;
+  TimeHistory times_;
+  RunKeys keys_;  // Of the run in hand.
   std::unordered_map<std::string, Reference> references_;
   std::unordered_map<std::string, Latest> latest_;
   std::size_t order_ = 0;
@@ -218,6 +210,17 @@ class Walk {
 
 }  // namespace
 
-History history_of(const std::vector<Run>& runs) { return Walk(runs).history(); }
+History history_of(const std::vector<Run>& runs) {
+  if (runs.size() == 1 && runs.front().header.baseline.empty()) return {};
+  const std::vector<SuiteTypes> types = types_by_run(runs);
+  History history = Walk(runs, types).history();
+  std::unordered_map<const Record*, std::size_t> run_of;
+  for (std::size_t at = 0; at < runs.size(); ++at) {
+    for (const Record& record : runs[at].records) run_of[&record] = at;
+  }
+  for (SpeedChange& speed : history.changes.speeds)
+    speed.type = types[run_of.at(speed.record)].of(*speed.record);
+  return history;
+}
 
 }  // namespace assay

@@ -12,12 +12,13 @@ namespace assay {
 // Points into the runs.
 struct History {
   Changes changes;
-  std::map<const Record*, std::string> against;  // For each record in `changes`: "run 2".
+  std::map<const Record*, std::string> against;  // For each verdict's record: "run 2".
 };
 
-// Each case's latest comparison: with the baseline that was timed beside it, or else with the last
-// run under the same conditions in which it had not regressed. So a regression stands until a later
-// run mends it, whatever else is run. The runs come oldest first.
+// Each case's latest comparison: with the baseline that was timed beside it, or else with earlier
+// runs under the same conditions. A verdict is held against the last run in which it had not
+// regressed, and a time as TimeHistory says. So a regression stands until a later run mends it,
+// whatever else is run. The runs come oldest first.
 History history_of(const std::vector<Run>& runs);
 
 }  // namespace assay

@@ -190,7 +190,8 @@ TimeChange judge(const Shift& shift, Index comparisons, double threshold) {
                         student_quantile(kRisk / static_cast<double>(comparisons), shift.freedom);
   TimeChange change{.ratio = std::exp(shift.log_ratio),
                     .low = std::exp(shift.log_ratio - margin),
-                    .high = std::exp(shift.log_ratio + margin)};
+                    .high = std::exp(shift.log_ratio + margin),
+                    .error = shift.error};
   const double limit = 1 + threshold;
   if (change.low > 1 && change.ratio > limit) {
     change.pace = Pace::slower;

@@ -26,6 +26,7 @@ struct Shift {
 struct TimeChange {
   double ratio = 1, low = 1, high = 1;  // New over old, and its interval.
   Pace pace = Pace::inconclusive;
+  double error = 0;  // Of its Shift.
 };
 
 // From two sides timed in the same rounds. A process keeps its luck in memory placement for life,

@@ -40,6 +40,21 @@ try {
   expect('a message', texts('#failures td')[3], '\x3c/script>\x3c!--<img src=x>');
   expect('a command', texts('#failures code')[0], "assay check -p '<b>'");
 
+  expect('a command with its environment', texts('#runs code')[0], "env 'OMP_NUM_THREADS=2' assay bench net");
+
+  for (const id of ['networks', 'layers']) {
+    const cell = document.querySelector(`#${id} td.key`), frame = cell.closest('.scroller').getBoundingClientRect();
+    const {left, right} = cell.getBoundingClientRect();
+    expect(`the ratio in sight in ${id}`,
+           [/^[\d.]+x$/.test(cell.textContent), left >= frame.left, right <= Math.min(frame.right, WIDTH) + 1], [true, true, true]);
+  }
+  for (const id of ['networks', 'wins', 'tuning']) {
+    const {ctx, scales: {y}} = chartOf(id);
+    ctx.font = `${Chart.defaults.font.size}px ${Chart.defaults.font.family}`;
+    const room = y.right - y.options.grid.tickLength - y.options.ticks.padding;
+    expect(`labels cut off in ${id}`, y.ticks.map(tick => tick.label).filter(label => ctx.measureText(label).width > room), []);
+  }
+
   expect('a bar for each network', chartOf('networks').data.labels.length, all('#networks tbody tr').length);
   expect('many networks', chartOf('networks').data.labels.length > 40, true);
   for (const scale of ['layers', 'roofline'].flatMap(id => Object.values(chartOf(id).scales))) {
@@ -62,7 +77,9 @@ try {
   type('layers', '');
 
   press('layers', 'Time');
+  expect('colours after sorting up', colours('layers'), before);
   press('layers', 'Time');
+  expect('colours after sorting down', colours('layers'), before);
   expect('sorted by time, not by its text', layerNames()[0], `layer${LAYERS}.`);
   press('layers', 'Next');
   expect('the next page', layerNames()[0], `layer${LAYERS - 10}.`);
@@ -78,5 +95,5 @@ try {
   errors.push(error.stack);
 }
 const times = `loaded in ${Math.round(loaded)} ms, worked in ${Math.round(performance.now() - loaded)} ms`;
-document.body.textContent = ['OUTCOME', errors.length > 0 ? `failed: ${errors.join('; ')}` : `passed; ${times}`]
+document.body.textContent = ['OUTCOME', errors.length > 0 ? `failed at ${WIDTH} px: ${errors.join('; ')}` : `passed at ${WIDTH} px; ${times}`]
     .join(' ').replace(/\s+/g, ' ');

@@ -4,7 +4,7 @@
 
 const PALETTE = ['#2f6fd6', '#e08a1e', '#1f9d7a', '#c4508f', '#7d5fd0', '#3aa9d4', '#9a7b3c', '#78838f'];
 const SHAPES = ['circle', 'triangle', 'rect', 'rectRot'];
-const MOST_POINTS = 3000, MOST_LEGEND_ENTRIES = 16;
+const MOST_POINTS = 3000, MOST_LEGEND_ENTRIES = 16, FIGURE_WIDTH = 50;
 
 // These have a bar for each row on the table's page, and the others a point for each row.
 const PAGED_CHARTS = new Set(['networks', 'wins', 'tuning']);
@@ -84,14 +84,22 @@ function bars(rows, nameOf, groupOf, title, {caption = title, base = 0, scale = 
   const point = row => ({y: String(rows.indexOf(row)), x: row[title].number * scale, figure: row[title].text,
                          tip: `${named(row)}: ${row[title].text}`});
   function label(at) {
-    const room = Math.floor(this.chart.width / 16), text = named(rows[at]);
-    return text.length <= room ? text : `${text.slice(0, room / 2)}…${text.slice(-room / 2)}`;
+    // Chart.js gives an axis half of the width, and cuts off the start of a longer label.
+    const room = (this.chart.width - FIGURE_WIDTH) / 2 - 24, text = named(rows[at]), {ctx} = this.chart;
+    ctx.save();
+    ctx.font = `${Chart.defaults.font.size}px ${Chart.defaults.font.family}`;
+    let shown = text;
+    for (let kept = Math.min(text.length >> 1, 100); kept > 0 && ctx.measureText(shown).width > room; --kept) {
+      shown = `${text.slice(0, kept)}…${text.slice(-kept)}`;
+    }
+    ctx.restore();
+    return shown;
   }
   return {
     type: 'bar', height: 90 + 20 * rows.length,
     data: {labels: rows.map((row, at) => String(at)),
            datasets: datasets(rows, groupOf, point, {base, maxBarThickness: 16, grouped: false})},
-    options: {indexAxis: 'y', layout: {padding: {right: 50}}, scales: {
+    options: {indexAxis: 'y', layout: {padding: {right: FIGURE_WIDTH}}, scales: {
       x: axis(caption, {beginAtZero: base === 0, suggestedMin: 0.9 * base, suggestedMax: 1.1 * base}),
       y: {grid: {display: false}, ticks: {autoSkip: false, callback: label}}}},
   };

@@ -10,9 +10,19 @@ namespace assay {
 namespace {
 
 constexpr std::array kPrefixes = {
-    "ASAN_", "ASSAY_",    "BLIS_", "CUBLAS", "CUDA_",   "DNNL_",    "GLIBC_TUNABLES", "GOMP_",
-    "HIP_",  "HIPBLAS",   "HSA_",  "KMP_",   "LD_",     "MALLOC_",  "MKL_",           "NVIDIA_TF32",
-    "OMP_",  "OPENBLAS_", "ORT_",  "ROCR_",  "ONEDNN_", "ROCBLAS_", "TBB_",           "UBSAN_"};
+    // Assay, the loader, memory and sanitizers
+    "ASSAY_", "LD_", "GLIBC_TUNABLES", "MALLOC_", "ASAN_", "UBSAN_",
+    // Threads
+    "GOMP_", "KMP_", "OMP_", "TBB_",
+    // CPU libraries
+    "BLIS_", "DNNL_", "FBGEMM_", "GOTO_", "LIBXSMM_", "MKL_", "MKLDNN_", "ONEDNN_", "OPENBLAS_",
+    "ORT_",
+    // GPUs
+    "CUBLAS", "CUDA_", "CUDNN_", "NVIDIA_TF32", "HIP_", "HIPBLAS", "HSA_", "MIOPEN_", "ROCBLAS_",
+    "ROCR_",
+    // Python and its frameworks
+    "PYTHONHOME", "PYTHONPATH", "VIRTUAL_ENV", "ATEN_", "CUPY_", "JAX_", "NPY_", "NUMBA_",
+    "PYTORCH_", "TORCH_", "TORCHINDUCTOR_", "TRITON_", "XLA_"};
 constexpr std::array kSecretWords = {"AUTH", "CREDENTIAL", "KEY", "PASS", "SECRET", "TOKEN", "URL"};
 
 std::string prefix_of(const BackendVersion& backend) {

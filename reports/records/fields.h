@@ -112,6 +112,7 @@ void list_fields(auto& field, Is<Record> auto& record) {
   field("threads", record.threads);
   field("schedule", record.schedule, if_set);
   field("impl", record.impl);
+  field("default", record.is_default, if_set);
   field("execution", Words{record.emulated, "native", "emulated"});
   field("peer", record.peer, if_set);
   field("status", record.status, required);
@@ -153,6 +154,7 @@ void list_fields(auto& field, Is<HostDescription> auto& machine) {
 }
 
 void list_fields(auto& field, Is<BackendVersion> auto& backend) {
+  field("name", backend.own_name, Presence::if_set);
   field("version", backend.version);
   field("path", backend.path);
   field("digest", backend.digest);

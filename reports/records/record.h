@@ -51,6 +51,7 @@ struct Record {
   int threads = 1;
   std::string schedule;  // Where one was forced.
   std::string impl;
+  std::optional<bool> is_default;  // Of a search's winner: it is the backend's own choice.
   bool emulated = false;
   bool peer = false;  // Run for comparison: its verdict does not count.
 
@@ -97,6 +98,7 @@ struct BackendVersion {
   std::string name, path, version;
   std::string digest;                             // Of the plug-in's file.
   std::map<std::string, std::string> depends_on;  // A digest for each library, and for NAME.env.
+  std::string own_name;  // That the plug-in gives itself; "" where that is not known.
 };
 
 // Measured limits of the machine, at one ISA and thread count.

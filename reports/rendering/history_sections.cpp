@@ -56,6 +56,7 @@ std::string whole_command(const RunHeader& header) {
 std::string what_was_compared(const History& history) {
   std::set<std::string> all;
   for (const auto& entry : history.against) all.insert(entry.second);
+  for (const SpeedChange& speed : history.changes.speeds) all.insert(speed.against);
   return all.size() == 1 ? *all.begin() : "earlier results";
 }
 
@@ -67,7 +68,7 @@ Part changes_part(const History& history) {
       .id = "changes",
       .title = "Changes",
       .note =
-          "Each case against its baseline, or the last run in which it had not regressed. The "
+          "Each case against its baseline, or earlier runs in which it had not regressed. The "
           "intervals of one comparison hold together with 95% confidence.",
       .columns = {{"Verdict", CellKind::badge},
                   {"Case"},
@@ -107,7 +108,7 @@ Part changes_part(const History& history) {
                             seconds_cell(speed.new_s),
                             {format_change(speed.change.ratio), speed.change.ratio},
                             {format_interval(speed.change)},
-                            {history.against.at(speed.record)},
+                            {speed.against},
                             {},
                             tags_cell(*speed.record)});
   }
@@ -138,15 +139,15 @@ Part trend_part(const std::vector<Run>& runs) {
     return run.header.machine.cpu == runs.front().header.machine.cpu;
   });
   std::map<std::pair<std::string, std::string>, Series> all;
+  const std::vector<SuiteTypes> types = types_by_run(runs);
   for (std::size_t at = 0; at < runs.size(); ++at) {
     const RunHeader& header = runs[at].header;
-    const SuiteTypes types(runs[at].records);
     for (const Record& record : runs[at].records) {
       if (!record.timing || record.peer || header.kind == "tune") continue;
       const std::string target = target_label(record) + (header.database.empty() ? "" : " tuned") +
                                  (record.timing->cold ? " cold" : "") +
                                  (one_cpu ? "" : " on " + header.machine.cpu);
-      all[{network_label(record, types.of(record)), target}][at][case_key(record)] +=
+      all[{network_label(record, types[at].of(record)), target}][at][case_key(record)] +=
           static_cast<double>(record.count) * record.timing->median_s;
     }
   }

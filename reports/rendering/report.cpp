@@ -39,17 +39,19 @@ void drop_repeated(std::vector<Run>& runs) {
 
 std::vector<std::string> regressions_of(const History& history) {
   std::vector<std::string> regressions;
-  const auto add = [&](const std::string& label, const Record& record, const std::string& what) {
-    regressions.push_back(fmt::format("{} on {}, against {}: {}", label, target_label(record),
-                                      history.against.at(&record), what));
+  const auto add = [&](const std::string& label, const Record& record, const std::string& against,
+                       const std::string& what) {
+    regressions.push_back(
+        fmt::format("{} on {}, against {}: {}", label, target_label(record), against, what));
   };
   for (const auto& [event, record, why] : history.changes.verdicts) {
     if (history.changes.is_regression(event) && !is_failure(record->status))
-      add(case_label(*record), *record, fmt::format("{} ({})", name(event), why));
+      add(case_label(*record), *record, history.against.at(record),
+          fmt::format("{} ({})", name(event), why));
   }
   for (const SpeedChange& speed : history.changes.speeds) {
     if (speed.change.pace != Pace::slower) continue;
-    add(label_of(speed), *speed.record,
+    add(label_of(speed), *speed.record, speed.against,
         fmt::format("slower by {} ({})", format_change(speed.change.ratio),
                     format_interval(speed.change)));
   }
@@ -152,6 +154,7 @@ Report make_report(std::vector<Run> runs, const std::string& title) {
   for (Run& run : runs) raise_peaks(run);
   report.peaks = peaks_of(runs);
   Part trend = trend_part(runs), history = runs_part(runs);
+  const Networks networks = networks_of(runs);
   drop_repeated(runs);
   report.standing = std::move(runs);
   conclude(report);
@@ -160,7 +163,7 @@ Report make_report(std::vector<Run> runs, const std::string& title) {
   const bool failed = report.conclusion == Conclusion::failed;
   if (failed) add(report, failures_part(report.standing));
   add(report, std::move(changes));
-  for (Part& part : speed_parts(report.standing)) add(report, std::move(part));
+  for (Part& part : speed_parts(report.standing, networks)) add(report, std::move(part));
   add(report, tuning_part(report.standing));
   add(report, std::move(trend));
   if (!failed) add(report, failures_part(report.standing));  // Only known ones, and peers'.

@@ -152,8 +152,62 @@ TEST(Report, EachTypeAndIsaHasARowAndASpeedUp) {
       {run_of({timed_record("a", {4}), with_field(timed_record("a", {1}), "dtype", "bf16")}),
        portable},
       "");
-  EXPECT_EQ(column(report, "networks", "Network"), (Texts{"net f32", "net bf16", "net"}));
+  EXPECT_EQ(column(report, "networks", "Network"), (Texts{"net f32", "net bf16", "net f32"}));
   EXPECT_EQ(column(report, "networks", "Speed-up"), (Texts{"", "4.00x", "0.25x"}));
+}
+
+TEST(Report, APartlyRepeatedNetworkSaysSoAndKeepsItsSpeedUps) {
+  const auto whole =
+      run_of({timed_record("a", {9}), timed_record("b", {1}), timed_record("c", {1})});
+  auto part = run_of({timed_record("a", {8}), timed_record("a", {4}),
+                      with_field(timed_record("a", {1}), "dtype", "bf16")});
+  part.records[0].isa = "portable";
+  const Report report = make_report({whole, part}, "");
+  EXPECT_EQ(column(report, "networks", "Speed-up"), (Texts{"", "0.50x", "", "4.00x"}));
+  EXPECT_EQ(column(report, "networks", "Note").at(0), "this is only 2 of the network's 3 layers. ");
+  EXPECT_EQ(column(report, "networks", "Note").at(1), "this is only 1 of the network's 3 layers. ");
+
+  auto other = run_of({timed_record("b", {1})});
+  other.records[0].isa = "sse";
+  EXPECT_EQ(column(make_report({other, part}, ""), "networks", "Speed-up"),
+            (Texts{"", "", "2.00x", "8.00x"}));
+}
+
+TEST(Report, RunsInDifferentTypesAreDifferentNetworks) {
+  const auto in = [](const char* type, double seconds) {
+    return with_field(timed_record("a", {seconds}), "dtype", type);
+  };
+  const Report report =
+      make_report({run_of({in("f32", 2)}), run_of({in("bf16", 1)}), run_of({in("bf16", 1)})}, "");
+  EXPECT_EQ(column(report, "networks", "Network"), (Texts{"net f32", "net bf16"}));
+  EXPECT_EQ(column(report, "networks", "Speed-up"), (Texts{"", "2.00x"}));
+  EXPECT_EQ(column(report, "trend", "Network"), (Texts{"net bf16", "net bf16"}));
+  EXPECT_EQ(column(report, "changes", "Case"), Texts{"net/a bf16"});
+
+  const auto mixed = run_of({in("bf16", 1), timed_record("b", {1})});
+  EXPECT_EQ(column(make_report({mixed, run_of({in("f32", 2)})}, ""), "networks", "Network"),
+            (Texts{"net", "net f32"}));
+}
+
+TEST(Report, ShowsTheGainThatTheTunerRecorded) {
+  auto search = run_of({timed_record("a", {1.03}), timed_record("a", {1})});
+  search.header.kind = "tune";
+  search.records[0].impl = search.records[1].impl = "plain loops";
+  search.records[1].schedule = "fast";
+  search.records[1].is_default = false;
+  EXPECT_EQ(column(make_report({search}, ""), "tuning", "Gain"), Texts{"1.03x"});
+  EXPECT_TRUE(has(to_json_lines(search), R"("default":false)"));
+  search.records[1].is_default = true;
+  EXPECT_EQ(column(make_report({search}, ""), "tuning", "Schedule"), Texts{"the default"});
+}
+
+TEST(Report, ACommandComesWithItsEnvironment) {
+  auto run = run_of({gemm_record("a")});
+  run.header.command = "assay check net";
+  EXPECT_EQ(column(make_report({run}, ""), "runs", "Command"), Texts{"assay check net"});
+  run.header.environment = {"MINE_NOTE=it's so", "OMP_NUM_THREADS=2"};
+  EXPECT_EQ(column(make_report({run}, ""), "runs", "Command"),
+            Texts{R"(env 'MINE_NOTE=it'\''s so' 'OMP_NUM_THREADS=2' assay check net)"});
 }
 
 TEST(Formats, ShowHeadroomAndContracts) {

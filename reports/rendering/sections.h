@@ -1,11 +1,13 @@
 // The tables of a report, each made from runs alone. They may come out with no rows.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "reports/comparing/history.h"
 #include "reports/rendering/report.h"
+#include "reports/summaries/speed.h"
 
 namespace assay {
 
@@ -30,8 +32,15 @@ Part results_part(const std::vector<Run>& runs);
 Part accuracy_part(const std::vector<Run>& runs);
 Part contracts_part(const std::vector<Run>& runs);
 
+// What only whole runs tell, before they lose the records that later ones repeat.
+struct Networks {
+  std::vector<SuiteTypes> types;        // For each run.
+  std::map<std::string, Index> layers;  // By suite: the most that one total has.
+};
+Networks networks_of(const std::vector<Run>& runs);
+
 // By network, by layer, on the roofline, and by the time to win.
-std::vector<Part> speed_parts(const std::vector<Run>& runs);
+std::vector<Part> speed_parts(const std::vector<Run>& runs, const Networks& networks);
 Part tuning_part(const std::vector<Run>& runs);
 
 Part changes_part(const History& history);

@@ -1,4 +1,4 @@
-// The sections on speed: against the peers, against the machine, and tuned against default.
+// The sections on speed: against the peers, and against the machine.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -50,13 +50,12 @@ std::string tags_of(const SuiteSpeed& suite, const Speed& total) {
 
 class SpeedTables {
  public:
-  void add(const Run& run) {
+  explicit SpeedTables(std::map<std::string, Index> layers) : suite_layers_(std::move(layers)) {}
+
+  void add(const Run& run, const std::vector<SuiteSpeed>& suites) {
     peers_ = peer_names(run.records);
     disturbed_ += std::ranges::count_if(run.records, is_disturbed);
-    const std::string conditions =
-        fmt::format("{} {}", run.header.database.empty(), is_cold(run.records));
-    for (const SuiteSpeed& suite :
-         suite_speeds(run.records, firsts_[run.header.machine.cpu], conditions)) {
+    for (const SuiteSpeed& suite : suites) {
       for (const Speed& total : suite.totals) {
         if (total.seconds > 0) add_network(run, total, tags_of(suite, total));
       }
@@ -152,9 +151,13 @@ class SpeedTables {
   void add_network(const Run& run, const Speed& total, const std::string& tags) {
     const Record& record = *total.first;
     const Peak* peak = peak_for(run, record);
+    const Index layers = std::max(total.layers, suite_layers_[record.suite]);
     std::string remark;
+    if (total.layers < layers) {
+      remark = fmt::format("this is only {} of the network's {} layers. ", total.layers, layers);
+    }
     if (total.timed_layers < total.layers) {
-      remark = fmt::format("only {} of {} layers were timed. ", total.timed_layers, total.layers);
+      remark += fmt::format("only {} of {} layers were timed. ", total.timed_layers, total.layers);
     }
     if (const Index shared = total.over_first.layers; shared > 0 && shared < total.timed_layers) {
       remark += fmt::format("the speed-up is on {} of {} layers. ", shared, total.layers);
@@ -173,7 +176,7 @@ class SpeedTables {
       if (!ratio || !std::isnormal(*ratio) || peers_[at] == run.header.baseline) continue;
       Score& score = scores_[fmt::format("{}{}{} against {}", conditions_of(run, record),
                                          total.type.empty() ? "" : " ", total.type, peers_[at])];
-      score.layers += total.layers;
+      score.layers += layers;
       score.shared_layers += total.peers[at].layers;
       score.peer_result = std::max(score.peer_result, total.peers[at].peer_result);
       score.logarithms += std::log(*ratio);
@@ -237,7 +240,7 @@ class SpeedTables {
 
   std::vector<std::string> peers_;
   std::map<std::string, Score> scores_;
-  std::map<std::string, Firsts> firsts_;  // By CPU.
+  std::map<std::string, Index> suite_layers_;
   Index disturbed_ = 0;
   Section networks_{
       .id = "networks",
@@ -245,7 +248,7 @@ class SpeedTables {
       .note =
           "Each layer weighs as often as it occurs. The ratio is the peer's time over ours: above "
           "1, we are faster. ± is half its 95% interval, within the run. A speed-up is over the "
-          "network's first row.",
+          "network's first type and target that has the same layers.",
       .columns = {{"Network"},
                   {"Target"},
                   {"Time", kNumber},
@@ -308,82 +311,46 @@ class SpeedTables {
                   kTagsHeading}};
 };
 
-bool is_tuned(const Run& run, const Record& record) {
-  return run.header.kind == "tune" ? !record.schedule.empty() : !run.header.database.empty();
+// A search times each layer twice.
+bool is_benchmark(const Run& run) {
+  return run.header.kind != "tune" &&
+         std::ranges::any_of(run.records, [](const Record& r) { return r.timing.has_value(); });
 }
 
 }  // namespace
 
-std::vector<Part> speed_parts(const std::vector<Run>& runs) {
-  SpeedTables tables;
-  for (const Run& run : runs) {
-    const bool timed = std::any_of(run.records.begin(), run.records.end(),
-                                   [](const Record& record) { return record.timing.has_value(); });
-    if (timed && run.header.kind != "tune") tables.add(run);  // A search times each layer twice.
-  }
-  return tables.finish();
-}
-
-Part tuning_part(const std::vector<Run>& runs) {
-  Part part{{.id = "tuning",
-             .title = "Tuned against default",
-             .note = "From a search, or from one benchmark with a tuning database and one without.",
-             .columns = {{"Network"},
-                         {"Layer"},
-                         {"Target"},
-                         {"Default", kNumber},
-                         {"Tuned", kNumber},
-                         {"Gain", CellKind::key},
-                         {"Schedule"},
-                         kTagsHeading}}};
-  const auto has_tuning = [](const Run& run) {
-    return run.header.kind == "tune" || !run.header.database.empty();
-  };
-  if (std::none_of(runs.begin(), runs.end(), has_tuning)) return part;
-
-  std::map<std::string, const Record*> defaults;
-  std::vector<std::pair<std::string, const Record*>> tuned;
-  for (const Run& run : runs) {
-    for (const Record& record : run.records) {
-      if (!record.timing || record.peer || record.status != Status::pass) continue;
-      std::string key = fmt::format("{} {} {} {} {}", run.header.kind, run.header.machine.cpu,
-                                    record.timing->cold, target_label(record), case_key(record));
-      if (is_tuned(run, record)) {
-        tuned.emplace_back(std::move(key), &record);
-      } else {
-        defaults[key] = &record;
-      }
+Networks networks_of(const std::vector<Run>& runs) {
+  Networks networks{.types = types_by_run(runs)};
+  for (std::size_t at = 0; at < runs.size(); ++at) {
+    if (!is_benchmark(runs[at])) continue;
+    std::map<std::string, Index> counts;
+    for (const Record& record : runs[at].records) {
+      if (record.peer || record.suite.empty()) continue;
+      Index& most = networks.layers[record.suite];
+      const std::string network = network_label(record, networks.types[at].of(record));
+      most = std::max(most, ++counts[network + '\0' + target_label(record)]);
     }
   }
-  double default_s = 0, tuned_s = 0;
-  for (const auto& [key, record] : tuned) {
-    if (!defaults.contains(key)) continue;
-    // Two timings of one schedule differ only by noise.
-    const bool is_default = !record->impl.empty() && record->impl == defaults.at(key)->impl;
-    const double before = defaults.at(key)->timing->median_s,
-                 after = is_default ? before : record->timing->median_s;
-    default_s += static_cast<double>(record->count) * before;
-    tuned_s += static_cast<double>(record->count) * after;
-    part.section.rows.push_back({{network_label(*record, "")},
-                                 {layer_label(*record)},
-                                 {target_label(*record)},
-                                 seconds_cell(before),
-                                 seconds_cell(after),
-                                 speedup_cell(before / after),
-                                 {is_default                 ? "the default"
-                                  : record->schedule.empty() ? record->impl
-                                                             : record->schedule},
-                                 tags_cell(*record)});
+  return networks;
+}
+
+std::vector<Part> speed_parts(const std::vector<Run>& runs, const Networks& networks) {
+  std::map<std::string, SpeedUpBases> by_cpu;
+  for (std::size_t at = 0; at < runs.size(); ++at) {
+    const Run& run = runs[at];
+    if (!is_benchmark(run)) continue;
+    by_cpu[run.header.machine.cpu].add(
+        run.records, networks.types[at],
+        fmt::format("{} {}", run.header.database.empty(), is_cold(run.records)));
   }
-  auto& rows = part.section.rows;
-  std::stable_sort(rows.begin(), rows.end(),
-                   [](const Row& a, const Row& b) { return a[5].number > b[5].number; });
-  if (tuned_s > 0) {
-    part.findings.push_back(
-        {Tone::plain, fmt::format("Tuning gives {:.2f}x over {}.", default_s / tuned_s,
-                                  counted(std::ssize(rows), "layer"))});
+  std::map<const Record*, const Record*> bases;
+  for (const auto& entry : by_cpu) bases.merge(entry.second.by_record());
+  SpeedTables tables(networks.layers);
+  for (std::size_t at = 0; at < runs.size(); ++at) {
+    if (is_benchmark(runs[at]))
+      tables.add(runs[at], suite_speeds(runs[at].records, networks.types[at], bases));
   }
-  return part;
+  return tables.finish();
 }
 
 }  // namespace assay

@@ -116,6 +116,25 @@ void SuiteTypes::add(const Record& record) {
   const std::string type = problem_field(record, "dtype");
   const auto first = first_types_.try_emplace(record.suite + '\0' + layer_key(record), type).first;
   if (first->second != type) in_several_types_.insert(record.suite);
+  types_[record.suite].insert(type);
+}
+
+void SuiteTypes::tell_apart_from(const SuiteTypes& all) {
+  for (const auto& [suite, types] : types_) {
+    if (types.size() == 1 && all.in_several_types_.contains(suite)) in_several_types_.insert(suite);
+  }
+}
+
+std::vector<SuiteTypes> types_by_run(const std::vector<Run>& runs) {
+  std::vector<SuiteTypes> types;
+  std::vector<const Record*> records;
+  for (const Run& run : runs) {
+    types.emplace_back(run.records);
+    for (const Record& record : run.records) records.push_back(&record);
+  }
+  const SuiteTypes all(records);
+  for (SuiteTypes& one : types) one.tell_apart_from(all);
+  return types;
 }
 
 std::string SuiteTypes::of(const Record& record) const {
@@ -159,16 +178,49 @@ std::vector<std::string> peer_names(const std::vector<Record>& records) {
   return names;
 }
 
-std::vector<SuiteSpeed> suite_speeds(const std::vector<Record>& records) {
-  Firsts firsts;
-  return suite_speeds(records, firsts, "");
+void SpeedUpBases::add(const std::vector<Record>& records, const SuiteTypes& types,
+                       const std::string& conditions) {
+  std::map<std::string, int> seen;  // A suite may hold one shape twice, with other keys.
+  for (const Record& record : records) {
+    if (record.peer) continue;
+    const std::string name = conditions + '\0' + target_label(record) + '\0' + types.of(record);
+    std::vector<Row>& rows = suites_[record.suite];
+    auto row = std::ranges::find(rows, name, &Row::name);
+    if (row == rows.end()) row = rows.insert(row, {name});
+    std::string key = layer_key(record) + '\0';
+    key += std::to_string(seen[record.suite + '\0' + name + '\0' + key]++);
+    row->layers.emplace(std::move(key), &record);
+  }
 }
 
-std::vector<SuiteSpeed> suite_speeds(const std::vector<Record>& records, Firsts& firsts,
-                                     const std::string& conditions) {
-  const std::vector<std::string> peers = peer_names(records);
+std::map<const Record*, const Record*> SpeedUpBases::by_record() const {
+  std::map<const Record*, const Record*> bases;
+  for (const auto& entry : suites_) {
+    for (const Row& row : entry.second) {
+      const Row& base = *std::ranges::find_if(entry.second, [&](const Row& other) {
+        return std::ranges::any_of(
+            row.layers, [&](const auto& layer) { return other.layers.contains(layer.first); });
+      });
+      for (const auto& [key, record] : row.layers) {
+        if (!base.layers.contains(key)) continue;
+        const Record* first = base.layers.lower_bound(key)->second;
+        if (first != record) bases[record] = first;
+      }
+    }
+  }
+  return bases;
+}
+
+std::vector<SuiteSpeed> suite_speeds(const std::vector<Record>& records) {
   const SuiteTypes types(records);
-  std::map<std::string, int> seen;  // A suite may hold one shape twice, with other keys.
+  SpeedUpBases bases;
+  bases.add(records, types, "");
+  return suite_speeds(records, types, bases.by_record());
+}
+
+std::vector<SuiteSpeed> suite_speeds(const std::vector<Record>& records, const SuiteTypes& types,
+                                     const std::map<const Record*, const Record*>& bases) {
+  const std::vector<std::string> peers = peer_names(records);
   std::vector<SuiteSpeed> suites;
   for (std::size_t index = 0; index < records.size(); ++index) {
     const Record& record = records[index];
@@ -178,15 +230,8 @@ std::vector<SuiteSpeed> suite_speeds(const std::vector<Record>& records, Firsts&
     if (suite == suites.end()) suite = suites.insert(suite, {.suite = record.suite});
     Speed& layer = suite->layers.emplace_back(layer_speed(records, index, peers));
     layer.type = types.of(record);
-
-    const std::string row = conditions + '\0' + target_label(record) + '\0' + layer.type;
-    std::string key = layer_key(record) + '\0';
-    key += std::to_string(seen[record.suite + '\0' + row + '\0' + key]++);
-    FirstTimes& first = firsts.try_emplace(record.suite, FirstTimes{row}).first->second;
-    if (row == first.row) first.layers.try_emplace(key, &record);
-    if (const auto found = first.layers.find(key);
-        found != first.layers.end() && found->second != &record)
-      layer.over_first = compare(record, *found->second);
+    if (const auto base = bases.find(&record); base != bases.end())
+      layer.over_first = compare(record, *base->second);
 
     add_to_totals(suite->kinds, layer, layer.kind);
     add_to_totals(suite->totals, layer, "");

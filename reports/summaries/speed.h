@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "reports/records/record.h"
+#include "reports/records/merging.h"
 
 namespace assay {
 
@@ -21,12 +21,19 @@ class SuiteTypes {
   // The record's dtype where that names its network, or else "".
   std::string of(const Record& record) const;
 
+  // Names the type of a suite that has only one here, but several in `all`.
+  void tell_apart_from(const SuiteTypes& all);
+
  private:
   void add(const Record& record);
 
   std::map<std::string, std::string> first_types_;  // By suite and layer.
   std::set<std::string> in_several_types_;
+  std::map<std::string, std::set<std::string>> types_;  // By suite.
 };
+
+// Runs of one suite in different types are different networks too.
+std::vector<SuiteTypes> types_by_run(const std::vector<Run>& runs);
 
 // "resnet50", or with a type "resnet50 bf16".
 std::string network_label(const Record& record, const std::string& type);
@@ -59,7 +66,7 @@ struct Speed {
   Index layers = 0, timed_layers = 0;
   std::vector<Comparison> peers;  // In the order of peer_names.
 
-  // With the suite's first type and target in the peer's place. Empty for those themselves.
+  // With the layers' SpeedUpBases in the peer's place. Empty for those themselves.
   Comparison over_first;
 };
 
@@ -70,12 +77,26 @@ struct SuiteSpeed {
   std::vector<Speed> totals;  // For each target and type.
 };
 
-// The times that speed-ups are over: by suite, those of its first type and target.
-struct FirstTimes {
-  std::string row;
-  std::map<std::string, const Record*> layers;
+// The records that speed-ups are over. A row is a suite in one type on one target, and its base is
+// the suite's first row that shares a layer with it.
+class SpeedUpBases {
+ public:
+  // `conditions` tells runs apart that have the same type and target. The records must outlive
+  // this.
+  void add(const std::vector<Record>& records, const SuiteTypes& types,
+           const std::string& conditions);
+
+  // For each record that has a base other than itself.
+  std::map<const Record*, const Record*> by_record() const;
+
+ private:
+  struct Row {
+    std::string name;
+    std::multimap<std::string, const Record*> layers;
+  };
+
+  std::map<std::string, std::vector<Row>> suites_;
 };
-using Firsts = std::map<std::string, FirstTimes>;
 
 std::vector<std::string> peer_names(const std::vector<Record>& records);
 
@@ -83,10 +104,9 @@ std::vector<std::string> peer_names(const std::vector<Record>& records);
 // result points into `records`.
 std::vector<SuiteSpeed> suite_speeds(const std::vector<Record>& records);
 
-// The same for one run of several, whose speed-ups may be over an earlier one. `conditions` tells
-// runs apart that have the same type and target.
-std::vector<SuiteSpeed> suite_speeds(const std::vector<Record>& records, Firsts& firsts,
-                                     const std::string& conditions);
+// The same for one run of several, whose speed-ups may be over another.
+std::vector<SuiteSpeed> suite_speeds(const std::vector<Record>& records, const SuiteTypes& types,
+                                     const std::map<const Record*, const Record*>& bases);
 
 bool same_target(const Record& a, const Record& b);
 bool same_network(const Speed& a, const Speed& b);  // In target and type, whatever the suite.
