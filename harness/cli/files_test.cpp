@@ -31,6 +31,7 @@ TEST_F(Files, ResultsNeverTakeTheirRunsOwnInputs) {
     expect_kept(input, check_ + " suite.yaml --filter b --out " + input, "is an input");
   }
   expect_kept("rules.yaml", "assay sweep suite.yaml --out rules.yaml", "is an input");
+  expect_kept("data", "assay sweep suite.yaml --cases 1 --out data", "is an input");
   expect_kept("new", "assay tune --db new --out ./new" + problems({2}), "is an input");
 }
 
@@ -38,6 +39,23 @@ TEST_F(Files, AnImportNeverTakesAFileThatItIncludes) {
   write("shapes", "2x3:3x4\n");
   write("batch", "--batch=shapes\n");
   expect_kept("shapes", "assay import --from benchdnn-matmul batch -o shapes", "one of the inputs");
+  expect_kept("shapes", "assay import --from benchdnn-matmul - -o shapes < shapes",
+              "one of the inputs");
+}
+
+TEST_F(Files, AReportNeverTakesAFileThatItReachesByALink) {
+  ASSERT_EQ(shell("mkdir parts links; " + check_ + " --out parts/1.jsonl && cp parts/1.jsonl kept" +
+                  " && ln -s parts/1.jsonl latest.jsonl && ln -s ../kept links/1.jsonl"),
+            0);
+  expect_kept("latest.jsonl", "assay report parts --format md -o latest.jsonl", "of the inputs");
+  expect_kept("kept", "assay report links --format md -o kept", "of the inputs");
+}
+
+TEST_F(Files, ALogIsNotReplacedByItsName) {
+  ASSERT_EQ(shell(check_ + " --out results > results"), 0);
+  write("log", "earlier\n");
+  expect_kept("log", check_ + " --out log >> log", "being appended to");
+  expect_kept("log", "assay report results --format md -o log >> log", "being appended to");
 }
 
 TEST_F(Files, ReadOnlyOnesStay) {
@@ -56,8 +74,9 @@ TEST_F(Files, ReadOnlyOnesStay) {
 TEST_F(Files, ALogIsAppendedToThroughAnyDescriptor) {
   ASSERT_EQ(shell(check_ + " --out results"), 0);
   const std::string report = "assay report results --format jsonl -o ";
-  for (const std::string& command : {report + "/dev/stdout >> log", report + "/dev/fd/7 7>> log",
-                                     check_ + " --out /dev/stdout >> log"}) {
+  for (const std::string& command :
+       {report + "/dev/stdout >> log", report + "/dev/fd/7 7>> log",
+        report + "/proc/thread-self/fd/1 >> log", check_ + " --out /dev/stdout >> log"}) {
     write("log", "\"earlier\"\n");
     EXPECT_EQ(shell(command), 0) << command;
     ASSERT_EQ(lines("log").size(), 3) << command;
@@ -108,7 +127,8 @@ TEST_F(Released, ResultsKeepEveryFieldAndTheirVerdicts) {
     old[0].erase("finished");  // A merged file has a count in its place.
     expect_all_of(old, lines("out"));
     EXPECT_EQ(shell("assay report -o page.html " + name), 0) << read("err");
-    EXPECT_EQ(shell("assay compare " + name + " " + name), 0) << read("err");
+    const int compared = name == "sweep.jsonl" ? 3 : 0;  // It holds only failures.
+    EXPECT_EQ(shell("assay compare " + name + " " + name), compared) << read("err");
   }
 }
 

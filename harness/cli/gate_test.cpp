@@ -86,6 +86,29 @@ TEST_F(Gate, ABaselineThatCrashesIsNoComparison) {
   EXPECT_EQ(shell("assay compare results"), 3);
 }
 
+TEST_F(Gate, AnEmptyProblemIsNoComparisonWithABaseline) {
+  fs::copy_file(folder_ / "mine.so", folder_ / "old.so");
+  for (const char* fault : {"TEST_PLUGIN_ONLY_EMPTY=1", "TEST_PLUGIN_WRONG=1"}) {
+    write("old.env", fault);
+    expect_verdict(
+        "bench --baseline ./old.so --seconds 0.01 --threads 1 --threshold 1000" + problems({2, 0}),
+        3, "NOTHING WAS COMPARED");
+  }
+}
+
+TEST_F(Gate, WhatEarnsNoPassEarnsNoComparison) {
+  write("known.yaml", "known_failures: [{match: {n: 3}, reason: on purpose}]");
+  const auto compare = [this](const std::string& arguments) {
+    run("check " + arguments);
+    return shell("assay compare results results");
+  };
+  EXPECT_EQ(compare("known.yaml" + problems({kIsWrong})), 3);
+  EXPECT_EQ(compare(problems({kIsWrong})), 3);
+  EXPECT_EQ(compare(problems({0, kDeclines})), 3);
+  EXPECT_EQ(compare(problems({0})), 0);
+  EXPECT_EQ(compare("known.yaml" + problems({kIsWrong, 2})), 0);
+}
+
 TEST_F(Gate, TwoRunsCannotRuleOutASmallSlowdownAndSaySo) {
   ASSERT_EQ(run("bench --seconds 0.01 --threads 1" + problems({2, 3})), 0);
   EXPECT_GE(lines().at(1).at("heats").size(), 7);
@@ -137,6 +160,33 @@ TEST_F(Stale, ShardsOfTwoBuildsDoNotMerge) {
   });
 }
 
+TEST_F(Stale, ShardsOfTwoVersionsOfALibraryDoNotMerge) {
+  fs::copy_file(ASSAY_EMPTY_PLUGIN, folder_ / "libv.so.1.0");
+  write("mine.env", "LD_PRELOAD=./libv.so.1\nASAN_OPTIONS=verify_asan_link_order=0\n");
+  write("suite.yaml", "problems: [" + problem(2) + "," + problem(3) + "]");
+  ASSERT_EQ(shell("ln -s libv.so.1.0 libv.so.1; " + check_ + "--shard 1/2 --out a"), 0);
+  const std::string second = check_ + "--shard 2/2 --out b; ";
+  const std::string elsewhere = R"(sed -i 's/"cpu":"/&another /' b; )";
+  const std::string merge = "assay report a b --gate";
+
+  // One that only a shard on another kind of CPU loads is no difference.
+  const std::string without = "mv libv.so.1 away; " + second + "mv away libv.so.1; ";
+  EXPECT_EQ(shell(without + elsewhere + merge), 0) << read("err");
+  EXPECT_EQ(shell(without + merge), 2);
+
+  ASSERT_EQ(shell("cp libv.so.1.0 libv.so.1.2; echo >> libv.so.1.2; ln -sf libv.so.1.2 libv.so.1"),
+            0);
+  EXPECT_EQ(shell(second + elsewhere + merge), 2);
+  EXPECT_TRUE(has(read("err"), "depends on libv.so.1, which has changed"));
+}
+
+TEST_F(Stale, ResultsAreNotResumedUnderAnotherShareToCheck) {
+  const std::string check = "check --resume" + problems({2, kDeclines});
+  ASSERT_EQ(run(check + " --min-checked 10"), 0);
+  EXPECT_EQ(run(check + " --min-checked 10"), 0);
+  EXPECT_EQ(run(check + " --min-checked 90"), 2);
+}
+
 TEST_F(Stale, AFinishedSweepByTheClockGoesOn) {
   const std::string sweep =
       "assay sweep --backend reference --op gemm --set m=2 --set n=2 --set k=2"
@@ -165,6 +215,9 @@ echo 1
                              " --backend ./mine.so";
   EXPECT_EQ(shell(submit), 0) << read("err");
   EXPECT_EQ(shell(submit), 0) << read("err");
+  EXPECT_EQ(shell("chmod a-w run/results.jsonl; " + submit), 2);
+  EXPECT_EQ(shell("chmod u+w run/results.jsonl"), 0);
+  EXPECT_EQ(shell(submit + " --min-checked 90"), 3);
   EXPECT_EQ(shell("rm suite.yaml; " + submit), 3);
   write("suite.yaml", suite);
   EXPECT_EQ(shell("echo >> mine.so; " + submit), 3);

@@ -46,7 +46,7 @@ void add_size(importing::SymbolSizes& sizes, const std::string& text) {
 
 void refuse_to_replace(const std::string& input, const ImportOptions& options) {
   std::error_code error;
-  if (!std::filesystem::equivalent(input, options.out, error)) return;
+  if (!std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, options.out, error)) return;
   throw InputError({options.out}, "this is one of the inputs; give -o another name");
 }
 

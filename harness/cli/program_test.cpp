@@ -281,7 +281,61 @@ TEST_F(Program, ABackendsOwnAllocationsCountAgainstTheMemoryLimit) {
   EXPECT_TRUE(has(read("out"), "the backend's own allocations"));
 }
 
+TEST_F(Program, AChildsAllocationsCountButNotWhatItInherits) {
+  EXPECT_EQ(run("check --memory-limit 64M --timeout 60" + problems({kChildHoards, kChildrenShare})),
+            3);
+  EXPECT_EQ(column("status"), (Texts{"unsupported", "pass"}));
+}
+
+TEST_F(Program, ASweepEndsThoughAllThatIsTakenIsOverTheMemoryLimit) {
+  write("space.yaml", "sweep: {op: gemm, m: [" + std::to_string(kDeclines) + ", " +
+                          std::to_string(kHoards) + "], n: 3, k: 5, dtype: f32}");
+  write("mine.env", "TEST_PLUGIN_SOUND=1");
+  EXPECT_EQ(shell("timeout 120 assay sweep space.yaml --backend ./mine.so --cases 6 --jobs 1"
+                  " --memory-limit 32M --timeout 60"),
+            3);
+  EXPECT_TRUE(has(read("out"), "the backend's own allocations"));
+}
+
+// The quota is a file in a mount namespace of the test's own.
+TEST_F(Program, TheDefaultThreadCountFollowsACpuQuota) {
+  write("limited", R"(mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir cpu &&
+echo 50000 100000 | tee cpu.max > cpu/cpu.max && cd "$OLDPWD" && exec "$@")");
+  const std::string limited = "unshare --map-root-user --mount sh limited ";
+  if (shell(limited + "true") != 0) GTEST_SKIP() << "needs user namespaces";
+  ASSERT_EQ(shell(limited + "assay check --backend ./mine.so --out results" + problems({2})), 0);
+  EXPECT_EQ(lines().at(1).at("threads"), 1);
+}
+
 #ifndef __SANITIZE_ADDRESS__  // It reserves terabytes.
+TEST_F(Program, ThreadsThatFindNoRoomAreNotTheKernelsFault) {
+  const std::string sweep =
+      "assay sweep --op gemm --set m=128 --set n=128 --set k=128 --set dtype=f32 --cases 4"
+      " --threads 16 --jobs 1 --save found.yaml";
+  const std::string check = "assay check -p '{op: gemm, m: 128, n: 128, k: 128}' --threads 2";
+  for (const std::string& command :
+       {"ulimit -v 60000; " + sweep, "ulimit -d 40000; " + sweep, "ulimit -v 30000; " + check}) {
+    EXPECT_EQ(shell(command), 3) << command << read("out") << read("err");
+    EXPECT_FALSE(fs::exists(folder_ / "found.yaml"));
+  }
+}
+
+TEST_F(Program, ACrashUnderARoomyLimitStaysACrash) {
+  EXPECT_EQ(shell("ulimit -v 1000000; assay check --backend ./mine.so --out results" +
+                  problems({kCrashes, kExits, kOverReads, 2})),
+            1);
+  EXPECT_EQ(column("status"), (Texts{"crash", "crash", "crash", "pass"}));
+}
+
+TEST_F(Program, PeaksThatFindNoRoomEndTheBenchmark) {
+  for (const std::string threads : {"1", "16"}) {
+    EXPECT_EQ(shell("ulimit -v 40000; timeout 60 assay bench --backend ./mine.so --seconds 0.01" +
+                    problems({2}) + " --threads " + threads),
+              3)
+        << read("err");
+  }
+}
+
 TEST_F(Program, MemoryThatTheHarnessCannotReserveIsNotTheKernelsFault) {
   write("space.yaml",
         "sweep: {op: gemm, m: 2, n: 3, k: 5, batch: 1, order: row, trans_a: false,"

@@ -56,16 +56,12 @@ Format choose_format(const ReportOptions& options) {
   throw InputError({"-o"}, fmt::format("the name {} tells no format; add --format", options.out));
 }
 
-void refuse_to_lose_results(const ReportOptions& options) {
-  std::error_code absent;
-  const auto is_output = [&](const fs::path& path) {
-    return fs::equivalent(path, options.out, absent);
-  };
-  for (const std::string& input : options.inputs) {
-    const fs::path out = options.out;
-    if (is_output(input) || (out.extension() == ".jsonl" && is_output(input / out.filename()))) {
-      throw InputError({"-o"},
-                       fmt::format("{} is one of the inputs; name another file", options.out));
+void refuse_to_lose_results(const std::vector<Run>& runs, const std::string& out) {
+  for (const Run& run : runs) {
+    for (const std::string& input : run.paths) {
+      std::error_code absent;
+      if (!fs::equivalent(input, out, absent)) continue;
+      throw InputError({"-o"}, fmt::format("{} is one of the inputs; name another file", out));
     }
   }
 }
@@ -89,8 +85,8 @@ int run_report(const ReportOptions& options) {
   if (options.inputs.empty())
     throw InputError({"usage"}, "name a results file, or a folder of them");
   const Format format = choose_format(options);
-  if (goes_to_file(options)) refuse_to_lose_results(options);
   std::vector<Run> runs = load_runs(options.inputs);
+  if (goes_to_file(options)) refuse_to_lose_results(runs, options.out);
 
   bool whole = true;
   for (Run& run : runs) {

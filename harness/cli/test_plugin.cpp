@@ -1,10 +1,12 @@
 // A plain f32 matrix product for program_test.cpp, which misbehaves as its row count asks.
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "assay/plugin.h"
@@ -22,7 +24,9 @@ enum Rows {
   kForks,
   kForksAndIsWrong,
   kLeavesAChild,
-  kHoards
+  kHoards,
+  kChildHoards,
+  kChildrenShare
 };
 
 struct Plan {
@@ -43,7 +47,9 @@ AssayStatus create(const AssayProblem* problem, const AssayOptions* options, Ass
   const int64_t rows = problem->tensors[0]->shape[1];
   std::strcpy(message->text, "sixteen rows");
   if (rows == kDeclines) return ASSAY_DECLINED;
-  const std::string_view schedule = options->schedule;
+  if (rows > 0 && std::getenv("TEST_PLUGIN_ONLY_EMPTY") != nullptr) return ASSAY_DECLINED;
+  const std::string_view schedule =
+      std::getenv("TEST_PLUGIN_WRONG") != nullptr ? "wrong" : options->schedule;
   info->plan =
       new Plan{.problem = problem,
                .wrong = rows == kIsWrong || rows == kForksAndIsWrong || schedule == "wrong",
@@ -54,9 +60,15 @@ AssayStatus create(const AssayProblem* problem, const AssayOptions* options, Ass
   return ASSAY_OK;
 }
 
-void hoard(std::size_t bytes) {
+// Any children only share the memory.
+void hoard(std::size_t bytes, int children = 0, bool holds = false) {
   const std::vector<char> memory(bytes);
   [[maybe_unused]] const char* volatile escapes = memory.data();
+  if (holds) pause();
+  for (int child = 0; child < children; ++child) {
+    if (fork() == 0) _exit(usleep(100'000));
+  }
+  for (int child = 0; child < children; ++child) wait(nullptr);
 }
 
 AssayStatus run(void* opaque, const AssayCall* call, AssayText* /*message*/) {
@@ -74,6 +86,10 @@ AssayStatus run(void* opaque, const AssayCall* call, AssayText* /*message*/) {
   if (m == kOverReads) c[0] = static_cast<const volatile float*>(a)[m * k];
   if (m == kForks || m == kForksAndIsWrong) fork();
   if (m == kHoards) hoard(std::size_t{400} << 20);
+  if (m == kChildHoards && fork() == 0) hoard(std::size_t{400} << 20, 0, true);
+  if (m == kChildHoards) wait(nullptr);
+  if (static bool has_shared = false; m == kChildrenShare && !std::exchange(has_shared, true))
+    hoard(std::size_t{64} << 20, 8);
   if (m == kHangs || (m == kLeavesAChild && fork() == 0)) std::printf("hanging in %d\n", getpid());
   while (m == kHangs || m == kLeavesAChild) pause();
 

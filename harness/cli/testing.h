@@ -37,7 +37,9 @@ enum Rows {
   kForks,
   kForksAndIsWrong,
   kLeavesAChild,
-  kHoards
+  kHoards,
+  kChildHoards,
+  kChildrenShare
 };
 
 inline std::string problem(int rows) {

@@ -51,6 +51,7 @@ const AssayInterpreter* interpreter = nullptr;
 thread_local std::string reply;
 std::string backend_name, version;
 std::vector<Kernel> kernels;
+std::vector<std::string> modules;
 const AssayDevice* chosen_device = nullptr;
 
 void require_success(AssayStatus status) {
@@ -164,6 +165,10 @@ AssayBackend load(const std::string& path, const std::string& isa) {
   backend_name = file.at("name");
   version = file.at("version");
   for (const Json& kernel : file.at("kernels")) kernels.push_back(read_kernel(kernel));
+  for (const Json& bytes : file.at("modules")) {
+    std::string& module = modules.emplace_back();
+    for (const Json& byte : bytes) module += static_cast<char>(byte.get<int>());
+  }
   if (const Json& hip = file.at("hip"); !hip.is_null()) {
     chosen_device = hip_device(hip.at("library"), hip.at("isa"));
   } else if (file.at("device") == "cuda") {
@@ -183,6 +188,7 @@ extern "C" [[gnu::visibility("default")]] void assay_reply(const char* text) {
 extern "C" [[gnu::visibility("default")]] int assay_serve(const char* supervisor,
                                                           const AssayInterpreter* interpreter) {
   assay::python::interpreter = interpreter;
-  return assay::serve_supervisor(
-      supervisor, {.load = assay::python::load, .skip_kernels = interpreter->skip_kernels});
+  return assay::serve_supervisor(supervisor, {.load = assay::python::load,
+                                              .skip_kernels = interpreter->skip_kernels,
+                                              .modules = [] { return assay::python::modules; }});
 }

@@ -1,5 +1,5 @@
 assay_library(running COLD
-  SOURCES backtrace.cpp benchmark.cpp case_record.cpp control_groups.cpp diagnosis.cpp
+  SOURCES backtrace.cpp benchmark.cpp case_record.cpp children.cpp control_groups.cpp diagnosis.cpp
           interrupt.cpp jobs.cpp loader.cpp machine.cpp memory_budget.cpp plugin_files.cpp
           process_facts.cpp repetitions.cpp replay.cpp runner.cpp service.cpp speed_limit.cpp
           tuner.cpp worker.cpp

@@ -11,6 +11,7 @@
 
 #include "harness/checking/check.h"
 #include "harness/running/backtrace.h"
+#include "harness/running/children.h"
 #include "harness/running/runner.h"
 
 namespace assay {
@@ -24,13 +25,18 @@ using MessageLength = std::uint64_t;
 struct Activity {
   std::atomic<std::uint64_t> steps;  // Counts up at the start of each.
   std::atomic<bool> judging;         // The step is the harness's own work.
+  std::atomic<bool> cramped;         // It has been short of address space during this request.
   std::array<char, 64> step;
   std::array<char, ASSAY_TEXT_SIZE> impl;
   std::array<char, 256> fault;  // Where a bad address lay.
   int signal;                   // The first that was caught, if any.
   RawBacktrace backtrace;
+  Children children;
 };
 static_assert(sizeof(Activity) <= 4096);
+
+// Few libraries survive a thread that cannot be started, so such a failure is not held against one.
+inline constexpr const char* kCramped = "at the limit that `ulimit -v` or `ulimit -d` sets, ";
 
 enum class Verb { start, check, list_schedules, disassemble, hold_plan, time_plan, release_plan };
 
@@ -60,6 +66,7 @@ struct Reply {
   PlanCosts costs;
   Slice slice;
   std::vector<std::string> listing;
+  std::vector<std::string> files;  // The libraries and modules that were loaded by the start.
 };
 
 inline auto members(Value& v) { return std::tie(v.kind, v.text, v.items, v.keys); }
@@ -88,7 +95,7 @@ inline auto members(Request& v) {
 }
 inline auto members(Reply& v) {
   return std::tie(v.answer, v.message, v.backend, v.verdict, v.schedules, v.costs, v.slice,
-                  v.listing);
+                  v.listing, v.files);
 }
 
 }  // namespace assay

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
+#include <cstdlib>
 #include <deque>
 #include <filesystem>
 #include <map>
@@ -17,6 +19,7 @@
 #include "harness/running/process_facts.h"
 #include "harness/running/replay.h"
 #include "harness/running/worker.h"
+#include "harness/suites/input_error.h"
 #include "problems/ops/fields.h"
 #include "problems/ops/signature.h"
 
@@ -35,6 +38,17 @@ bool deserves_diagnosis(const Record& record, const Problem& problem) {
   return (record.status == Status::fail || record.status == Status::crash) && !record.peer &&
          record.check != kSupportCheck && record.check != kHarnessCheck &&
          work(problem).multiply_adds <= 0x1p32;
+}
+
+// For a program that runs under QEMU or Valgrind.
+double timeout_scale() {
+  const char* text = std::getenv("ASSAY_TIMEOUT_SCALE");
+  if (text == nullptr || *text == '\0') return 1;
+  char* end = nullptr;
+  const double scale = std::strtod(text, &end);
+  if (*end == '\0' && scale > 0 && std::isfinite(scale)) return scale;
+  throw InputError({"ASSAY_TIMEOUT_SCALE"},
+                   fmt::format("'{}' is not a number above 0, such as 20", text));
 }
 
 TimeLimits limits_for(const Problem& problem, const RunSettings& settings, bool emulated = false) {
@@ -111,11 +125,17 @@ struct Runner::State {
   struct Seat {
     std::unique_ptr<Holder> worker;
     BackendInfo info;
+    std::vector<std::string> files;
     TimeLimits timing_limits;  // For the plan that it holds.
 
     std::deque<Predecessor> history;  // Of this worker.
     std::vector<Predecessor> before_failure;
     int failures_alone = 0;  // That failed again in a fresh worker.
+
+    void remember(const Problem& problem, const Target& target) {
+      history.push_back({problem, target.threads, target.schedule});
+      if (history.size() > kLongestHistory) history.pop_front();
+    }
   };
 
   RunSettings settings;
@@ -161,6 +181,7 @@ struct Runner::State {
     worker->limit_memory(memory->limit());
     seat.worker = std::move(worker);
     seat.info = reply.backend;
+    seat.files = std::move(reply.files);
     seat.history.clear();
     return seat;
   }
@@ -216,9 +237,7 @@ struct Runner::State {
     }
     if (is_failure(record.status))
       seat.before_failure.assign(seat.history.begin(), seat.history.end());
-    if (record.status != Status::unsupported)
-      seat.history.push_back({subject.problem, target.threads, target.schedule});
-    if (seat.history.size() > kLongestHistory) seat.history.pop_front();
+    if (record.status != Status::unsupported) seat.remember(subject.problem, target);
 
     // A kernel that broke a guard may have damaged its process, and the next case would pay.
     // A Python exception damages nothing, and a framework takes seconds to import.
@@ -299,7 +318,8 @@ const RunSettings& Runner::settings() const { return state_->settings; }
 BackendInfo Runner::start(const Target& target) { return state_->started(target).info; }
 
 std::vector<std::string> Runner::libraries(const Target& target) {
-  return loaded_code(state_->started(target).worker->process());
+  const State::Seat& seat = state_->started(target);
+  return loaded_code(seat.worker->process(), seat.files);
 }
 
 Record Runner::check(const Case& subject, const Target& target, const CheckRequest& request) {
@@ -311,6 +331,27 @@ Record Runner::check(const Case& subject, const Target& target, const CheckReque
   const Index needed = memory_needed(subject.problem);
   const MemoryBudget::Share share(*state_->memory, needed > state_->memory->limit() ? 0 : needed);
   return state_->check(subject, target, request, expectation);
+}
+
+bool Runner::takes(const Problem& problem, const Target& target, Depth depth) {
+  const Case subject{.problem = problem};
+  if (depth != Depth::plan) {
+    const Record record = check(subject, target, {.depth = depth, .is_final = false});
+    return record.status != Status::unsupported || record.check == kMemoryLimitCheck;
+  }
+  // A sweep asks this tens of times for each case, so no record is made.
+  State::Seat& seat = state_->started(target);
+  Request question = request_for(Verb::check, subject, target, settings().seed);
+  question.depth = depth;
+  try {
+    const Reply reply =
+        seat.worker->ask(std::move(question), limits_for(problem, settings(), seat.info.emulated));
+    if (reply.answer == Answer::done && reply.verdict.outcome == Outcome::unsupported) return false;
+  } catch (const BackendFailure&) {
+    return true;
+  }
+  seat.remember(problem, target);
+  return true;
 }
 
 std::vector<Record> Runner::check(const Case& subject, const std::vector<Target>& targets,
@@ -388,7 +429,8 @@ void Runner::release_plan(const Target& target) {
 // The rates are those of a naive scalar kernel on a busy machine.
 double default_timeout(const Problem& problem) {
   const Work amount = work(problem);
-  return 4 + amount.multiply_adds / 2e7 + amount.bytes / 2e7;
+  static const double scale = timeout_scale();
+  return scale * (4 + amount.multiply_adds / 2e7 + amount.bytes / 2e7);
 }
 
 }  // namespace assay

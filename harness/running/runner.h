@@ -132,6 +132,10 @@ class Runner {
   // would excuse it.
   Record check(const Case& subject, const Target& target, const CheckRequest& request = {});
 
+  // False only where the backend declines. A problem that crashes it, or that is over the memory
+  // limit, is one for a check to report.
+  bool takes(const Problem& problem, const Target& target, Depth depth);
+
   // One record for each target, with the reference evaluated once.
   std::vector<Record> check(const Case& subject, const std::vector<Target>& targets,
                             const CheckRequest& request = {});

@@ -13,6 +13,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <optional>
 #include <system_error>
@@ -23,6 +24,7 @@
 #include "harness/checking/timed_plan.h"
 #include "harness/running/loader.h"
 #include "harness/running/memory_budget.h"
+#include "harness/running/process_facts.h"
 #include "harness/running/protocol.h"
 #include "harness/running/wire.h"
 #include "harness/timing/stopwatch.h"
@@ -69,8 +71,13 @@ AssayStatus timed_run(void* plan, const AssayCall* call, AssayText* message) {
   return status;
 }
 
+void note_if_cramped() {
+  if (is_short_of_address_space() && getpid() == own_process) activity->cramped = true;
+}
+
 void begin_step(std::string_view step) {
   leave_if_forked();
+  note_if_cramped();
   write_text(activity->step, step);
   activity->judging = step == "judge";
   ++activity->steps;
@@ -95,6 +102,7 @@ void note_crash(int signal, siginfo_t* info, void* /*context*/) {
   if (getpid() == own_process) {
     if (taken.test_and_set()) sleep(2);
     activity->signal = signal;
+    note_if_cramped();
     const std::span<char> text(activity->fault.data(), activity->fault.size() - 1);
     activity->fault[describe_fault_address(info->si_addr, text)] = '\0';
     capture_backtrace(activity->backtrace);
@@ -129,13 +137,22 @@ class Service {
       : host_(host), catches_crashes_(catches_crashes) {
     activity = &page;
     own_process = getpid();
-    pthread_atfork(nullptr, nullptr, [] { has_forked = true; });
+    pthread_atfork(nullptr, nullptr, [] {
+      has_forked = true;
+      enter_this_process(activity->children);
+    });
+    std::atexit(note_if_cramped);  // OpenMP exits where it cannot start a thread.
   }
 
   Reply serve(const Request& request) {
+    activity->cramped = false;
     Reply reply = answer(request);
     leave_if_forked();
-    return reply;
+    if (reply.answer != Answer::error && reply.verdict.check != "error") return reply;
+    note_if_cramped();
+    if (!activity->cramped) return reply;
+    return {.answer = Answer::out_of_memory,
+            .message = kCramped + reply.message + reply.verdict.message};
   }
 
  private:
@@ -199,13 +216,18 @@ class Service {
     if (catches_crashes_) catch_crashes();  // Again: a library may have set handlers of its own.
     timed_backend_ = backend_;
     plugin_run = std::exchange(timed_backend_.run, timed_run);
+    std::vector<std::string> files = library_names();
+    if (host_.modules) {
+      for (std::string& module : host_.modules()) files.push_back(std::move(module));
+    }
     return {.backend = {.path = request.plugin,
                         .name = backend_.name != nullptr ? backend_.name : "",
                         .version = to_string(info.version),
                         .emulated = info.emulated != 0,
                         .lists_schedules = backend_.schedules != nullptr,
                         .device = to_string(device.name),
-                        .isas = words_of(backend_.device != nullptr ? device.isa : info.isas)}};
+                        .isas = words_of(backend_.device != nullptr ? device.isa : info.isas)},
+            .files = std::move(files)};
   }
 
   Verdict check_problem(const Request& request) const {

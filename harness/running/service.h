@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "assay/plugin.h"
 
@@ -17,6 +18,9 @@ struct BackendHost {
   // Optional. While it is on, `run` calls an empty function in place of the kernel, so that the
   // cost of reaching a kernel can be timed.
   void (*skip_kernels)(int on) = nullptr;
+
+  // Optional. The files other than libraries that `load` took code from.
+  std::function<std::vector<std::string>()> modules;
 };
 
 // `supervisor` is that process's number. Returns the worker's exit code.

@@ -50,6 +50,14 @@ std::string describe_step(const std::string& step) {
   return "during " + step;
 }
 
+// An access to a guard page is the kernel's fault, however little room there was.
+void refuse_if_cramped(const Activity& activity, const std::string& message) {
+  if (!activity.cramped || activity.fault[0] != '\0') return;
+  throw BackendFailure(
+      Status::unsupported, std::string(kMemoryLimitCheck), "",
+      fmt::format("the system has not the memory for it: {}{}", kCramped, message));
+}
+
 // In a process group of its own, the worker does not see the terminal's Ctrl-C, and can be killed
 // with all that it started.
 pid_t spawn(const std::vector<std::string>& arguments, const std::vector<std::string>& environment,
@@ -219,7 +227,7 @@ void Worker::watch_memory() {
       0.005;  // Too short to touch much more than the allowance.
   if (memory_limit_ == 0 || since_memory_.seconds() < kSecondsBetweenLooks) return;
   since_memory_ = {};
-  if (peak_memory(process_) <= most_memory_) return;
+  if (peak_memory(process_) + growth_of(activity_->children, process_) <= most_memory_) return;
   kill_and_reap();
   throw BackendFailure(
       Status::unsupported, std::string(kMemoryLimitCheck), "",
@@ -260,9 +268,10 @@ void Worker::report_death() {
   throw_if_interrupted();  // A scheduler signals every process of a job.
   const std::string step = read_text(activity_->step);
   if (!WIFSIGNALED(status)) {
-    throw BackendFailure(Status::crash, step, "",
-                         fmt::format("the process exited with code {} {}", WEXITSTATUS(status),
-                                     describe_step(step)));
+    const std::string message =
+        fmt::format("the process exited with code {} {}", WEXITSTATUS(status), describe_step(step));
+    refuse_if_cramped(*activity_, message);
+    throw BackendFailure(Status::crash, step, "", message);
   }
   // Walking a damaged stack may have brought a second signal.
   const int number = activity_->signal != 0 ? activity_->signal : WTERMSIG(status);
@@ -273,6 +282,7 @@ void Worker::report_death() {
   if (const std::string fault = read_text(activity_->fault); !fault.empty()) {
     message += ": an access " + fault;
   }
+  refuse_if_cramped(*activity_, message);
   if (number == SIGKILL) message += "; the system may have run out of memory";
   std::vector<std::string> frames = symbolise(activity_->backtrace);
   if (const std::string place = summarise_backtrace(frames); !place.empty())
@@ -283,9 +293,10 @@ void Worker::report_death() {
 void Worker::report_time_out(double limit_s) {
   kill_and_reap();
   const std::string step = read_text(activity_->step);
-  throw BackendFailure(Status::timeout, step, "",
-                       fmt::format("timed out after {:.3g} s {}; --timeout sets this limit",
-                                   limit_s, describe_step(step)));
+  const std::string message =
+      fmt::format("timed out after {:.3g} s {}", limit_s, describe_step(step));
+  refuse_if_cramped(*activity_, message);  // Some libraries try an allocation for ever.
+  throw BackendFailure(Status::timeout, step, "", message + "; --timeout sets this limit");
 }
 
 }  // namespace assay

@@ -6,8 +6,8 @@ execute_process(COMMAND ${write_commit})
 add_custom_target(assay_commit COMMAND ${write_commit} BYPRODUCTS commit.h VERBATIM)
 
 assay_library(session COLD
-  SOURCES bench.cpp check.cpp fingerprint.cpp fit.cpp installation.cpp lineup.cpp options.cpp
-          recorder.cpp rule_names.cpp share.cpp sweep.cpp tune.cpp
+  SOURCES bench.cpp check.cpp fingerprint.cpp fit.cpp inputs.cpp installation.cpp lineup.cpp
+          options.cpp recorder.cpp rule_names.cpp share.cpp sweep.cpp tune.cpp
   PUBLIC assay::fitting assay::running assay::sweeping assay::tuning
   PRIVATE assay::faulty fmt::fmt)
 add_dependencies(assay_session assay_commit)

@@ -68,6 +68,7 @@ void Fingerprint::add(const RunOptions& options) {
   }
   add(std::to_string(options.case_number.value_or(0)));
   add(options.settings.require_support ? "required" : "optional");
+  if (options.min_checked > 0) add(fmt::format("at least {}", options.min_checked));
   if (options.settings.emulate) add("emulated");
   if (!options.settings.database.empty()) add_file(options.settings.database);
 }
@@ -95,8 +96,9 @@ BackendVersion version_of(const LoadedBackend& backend) {
   std::map<std::string, Fingerprint> parts = {{"its environment", environment}};
   for (const std::string& library : backend.libraries) {
     std::error_code absent;
-    if (fs::equivalent(library, path, absent)) continue;
-    const bool is_system = library.starts_with("/lib") || library.starts_with("/usr/lib");
+    if (fs::equivalent(library, without_kernel_name(path), absent)) continue;
+    const std::string real = fs::weakly_canonical(library, absent);
+    const bool is_system = real.starts_with("/lib") || real.starts_with("/usr/lib");
     const std::string name = fs::path(library).filename();
     parts[is_system ? kSystemLibraries : name].add_file(library);
   }

@@ -9,9 +9,9 @@
 #include <utility>
 
 #include "harness/running/interrupt.h"
-#include "harness/running/plugin_files.h"
 #include "harness/running/replay.h"
 #include "harness/session/fingerprint.h"
+#include "harness/session/inputs.h"
 #include "harness/session/installation.h"
 #include "reports/records/environment.h"
 #include "reports/records/resuming.h"
@@ -25,18 +25,6 @@ void make_dump_folder(const std::string& folder) {
   if (!error && access(folder.c_str(), W_OK | X_OK) == 0) return;
   throw InputError({"--dump"}, fmt::format("cannot write in the folder {}: {}", folder,
                                            error ? error.message() : std::strerror(errno)));
-}
-
-void protect_inputs(const RunOptions& options, const Lineup& lineup) {
-  for (const std::string& suite : suite_files(options.selection))
-    refuse_to_overwrite(options, suite);
-  for (const LoadedBackend& backend : lineup.backends) {
-    refuse_to_overwrite(options, without_kernel_name(backend.info.path));
-    refuse_to_overwrite(options, environment_file(backend.info.path));
-    for (const std::string& library : backend.libraries) refuse_to_overwrite(options, library);
-  }
-  refuse_to_overwrite(options, options.settings.database);
-  refuse_to_overwrite(options, options.settings.program);
 }
 
 RunHeader header_of(const RunOptions& options, const Lineup& lineup, const Agenda& agenda) {

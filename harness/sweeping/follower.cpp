@@ -1,16 +1,6 @@
 #include "harness/sweeping/follower.h"
 
 namespace assay {
-namespace {
-
-// A problem that crashes the backend is one for the sweep to check.
-bool takes(const Problem& problem, const Target& target, Depth depth, Runner& runner) {
-  const Record record =
-      runner.check({.problem = problem}, target, {.depth = depth, .is_final = false});
-  return record.status != Status::unsupported;
-}
-
-}  // namespace
 
 const Follower::Knowledge& Follower::knowledge(const SweepSpace& space, const Target& target,
                                                Runner& runner) {
@@ -20,9 +10,9 @@ const Follower::Knowledge& Follower::knowledge(const SweepSpace& space, const Ta
   // A backend that declines late will do so among the first problems that it plans.
   int runs_left = 200;
   known.acceptance.emplace(space.ranges, runner.settings().seed, [&](const Problem& problem) {
-    if (!takes(problem, target, Depth::plan, runner)) return false;
+    if (!runner.takes(problem, target, Depth::plan)) return false;
     if (known.depth == Depth::plan && runs_left-- <= 0) return true;
-    if (takes(problem, target, Depth::brief, runner)) return true;
+    if (runner.takes(problem, target, Depth::brief)) return true;
     known.depth = Depth::brief;
     return false;
   });
@@ -36,7 +26,7 @@ std::optional<Problem> Follower::nearest(const SweepSpace& space, Index number, 
   const Knowledge& known = knowledge(space, simplest, runner);
   const auto find = [&] {
     return known.acceptance->nearest(number, attempt, [&](const Problem& problem) {
-      return takes(problem, target, known.depth, runner);
+      return runner.takes(problem, target, known.depth);
     });
   };
   std::optional<Problem> found = find();

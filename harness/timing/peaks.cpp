@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <barrier>
+#include <exception>
 #include <functional>
 #include <thread>
 #include <vector>
@@ -106,21 +107,37 @@ double best_rate(int threads, int trials, double trial_s,
   std::vector<std::vector<Share>> shares(trials, std::vector<Share>(threads));
   std::barrier<> line(threads);
   const Stopwatch clock;
+
+  // A thread that fails, or never starts, leaves the barrier so that the others can finish.
+  std::vector<std::exception_ptr> errors(threads);
+  const auto or_leave = [&](int thread, const auto& action) {
+    try {
+      action();
+    } catch (...) {
+      errors[thread] = std::current_exception();
+      line.arrive_and_drop();
+    }
+  };
+  const auto take_part = [&](int thread) {
+    or_leave(thread, [&] {
+      for (auto& trial : shares) {
+        line.arrive_and_wait();
+        Share share{.start = clock.seconds()};
+        do {
+          share.work += piece(thread);
+          share.end = clock.seconds();
+        } while (share.end < share.start + trial_s);
+        trial[thread] = share;
+      }
+    });
+  };
   {
     std::vector<std::jthread> team;
-    for (int thread = 0; thread < threads; ++thread) {
-      team.emplace_back([&, thread] {
-        for (auto& trial : shares) {
-          line.arrive_and_wait();
-          Share share{.start = clock.seconds()};
-          do {
-            share.work += piece(thread);
-            share.end = clock.seconds();
-          } while (share.end < share.start + trial_s);
-          trial[thread] = share;
-        }
-      });
-    }
+    for (int thread = 0; thread < threads; ++thread)
+      or_leave(thread, [&] { team.emplace_back(take_part, thread); });
+  }
+  for (const std::exception_ptr& error : errors) {
+    if (error) std::rethrow_exception(error);
   }
   double best = 0;
   for (const auto& trial : shares) {

@@ -194,6 +194,10 @@ std::vector<SpeedChange> judge_speeds(std::vector<Network> networks, double thre
 Changes compare_pairs(const std::vector<Pair>& pairs, const Tolerance& tolerance, double noise,
                       bool interleaved) {
   Changes changes{.tolerance = tolerance};
+  // As for a pass, an empty problem counts only where there are no others.
+  const bool all_empty = std::all_of(pairs.begin(), pairs.end(), [](const Pair& pair) {
+    return (pair.after.empty() ? pair.before : pair.after).front()->empty;
+  });
   for (const Pair& pair : pairs) {
     const Record *before = worst(pair.before), *after = worst(pair.after);
     if (const std::optional<Event> event = event_of(before, after)) {
@@ -203,7 +207,11 @@ Changes compare_pairs(const std::vector<Pair>& pairs, const Tolerance& tolerance
       add_quiet_changes(*before, *after, changes.verdicts);
     }
     const auto checked = [](const Record* r) { return r && r->status != Status::unsupported; };
-    if (checked(before) && checked(after)) ++changes.checked_by_both;
+    // What fails on both sides could not have got worse.
+    if (checked(before) && checked(after) && (all_empty || !after->empty) &&
+        (before->status == Status::pass || after->status == Status::pass)) {
+      ++changes.checked_by_both;
+    }
     if (checked(before) && before->status != Status::pass && !timings_of(pair.after).empty()) {
       ++changes.untimed;
     }
@@ -278,7 +286,9 @@ bool Changes::regressed() const {
 }
 
 bool Changes::compared_nothing() const {
-  return checked_by_both == 0 || (untimed > 0 && speeds.empty());
+  const auto is_real = [](const SpeedChange& one) { return !one.is_total && !one.record->empty; };
+  return checked_by_both == 0 ||
+         (untimed > 0 && std::none_of(speeds.begin(), speeds.end(), is_real));
 }
 
 std::string Changes::doubt() const {

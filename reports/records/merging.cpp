@@ -24,14 +24,17 @@ std::string versions_of(const RunHeader& header) {
   return text;
 }
 
-// Only what both have loaded is compared: a library may load more for one CPU than for another.
-std::string why_different_builds(const BackendVersion& a, const BackendVersion& b) {
+// A library may load more for one CPU than for another, so on unlike CPUs only what both have
+// loaded is compared.
+std::string why_different_builds(const BackendVersion& a, const BackendVersion& b, bool like_cpus) {
   if (a.digest != b.digest) return fmt::format("the plug-in {} has been rebuilt", a.name);
-  for (const auto& [part, digest] : a.depends_on) {
-    const auto other = b.depends_on.find(part);
-    if (part == kSystemLibraries || other == b.depends_on.end() || other->second == digest)
-      continue;
-    return fmt::format("the plug-in {} depends on {}, which has changed", a.name, part);
+  for (const auto& [one, other] : {std::pair(&a, &b), {&b, &a}}) {
+    for (const auto& [part, digest] : one->depends_on) {
+      const auto twin = other->depends_on.find(part);
+      const bool differs = twin != other->depends_on.end() ? twin->second != digest : like_cpus;
+      if (!differs || part == kSystemLibraries) continue;
+      return fmt::format("the plug-in {} depends on {}, which has changed", a.name, part);
+    }
   }
   return "";
 }
@@ -46,10 +49,21 @@ bool is_copy(const Results& a, const Results& b) {
 
 const Results& first_of(const Shards& shards) { return shards.begin()->second; }
 
+// The first shard need not have loaded all that later ones share.
+std::string why_not_among(const Shards& shards, const RunHeader& header) {
+  std::set<std::string_view> cpus;
+  for (const auto& entry : shards) {
+    const RunHeader& theirs = entry.second.header;
+    if (!cpus.insert(theirs.machine.cpu).second) continue;
+    if (std::string reason = why_different_runs(theirs, header); !reason.empty()) return reason;
+  }
+  return "";
+}
+
 void place(std::vector<Shards>& groups, Results file) {
   const RunHeader& header = file.header;
   for (Shards& shards : groups) {
-    if (!why_different_runs(first_of(shards).header, header).empty()) continue;
+    if (!why_not_among(shards, header).empty()) continue;
     if (header.shard_count == 1) {
       if (!is_copy(first_of(shards), file)) continue;
       throw ResultsError(
@@ -76,8 +90,7 @@ void refuse_mismatches(const std::vector<Shards>& groups) {
       if (!is_partial(*a) || !is_partial(*b) || std::any_of(b->begin(), b->end(), is_shared))
         continue;
       throw ResultsError(fmt::format("{} and {} are not shards of one run: {}", first_of(*a).path,
-                                     first_of(*b).path,
-                                     why_different_runs(first_of(*a).header, first_of(*b).header)));
+                                     first_of(*b).path, why_not_among(*a, first_of(*b).header)));
     }
   }
 }
@@ -162,8 +175,9 @@ std::string why_different_runs(const RunHeader& a, const RunHeader& b) {
   if (a.version != b.version) return both("versions of Assay", a.version, b.version);
   if (a.commit != b.commit) return both("commits", a.commit, b.commit);
   if (versions_of(a) != versions_of(b)) return both("backends", versions_of(a), versions_of(b));
+  const bool like_cpus = a.machine.cpu == b.machine.cpu && a.machine.isas == b.machine.isas;
   for (std::size_t at = 0; at < std::min(a.backends.size(), b.backends.size()); ++at) {
-    std::string reason = why_different_builds(a.backends[at], b.backends[at]);
+    std::string reason = why_different_builds(a.backends[at], b.backends[at], like_cpus);
     if (!reason.empty()) return reason;
   }
   return a.selection != b.selection ? "their problems, data files or options differ" : "";

@@ -20,7 +20,18 @@ constexpr const char* kBusy = "another run is writing it";
 
 bool is_descriptor(const fs::path& path) {
   std::error_code absent;
-  return fs::equivalent(path.parent_path(), "/proc/self/fd", absent);
+  return fs::equivalent(path.parent_path(), "/proc/self/fd", absent) ||
+         fs::equivalent(path.parent_path(), "/proc/thread-self/fd", absent);
+}
+
+// After `>> log`. After `> log` there is nothing left to lose.
+bool is_our_log(const struct stat& file) {
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat log {};
+    if (fstat(stream, &log) == 0 && log.st_dev == file.st_dev && log.st_ino == file.st_ino)
+      return file.st_size > 0 && (fcntl(stream, F_GETFL) & O_APPEND) != 0;
+  }
+  return false;
 }
 
 // A link must stay a link. A descriptor is one too, but its file is not ours to replace.
@@ -67,6 +78,7 @@ OutputFile::OutputFile(const std::string& path, Use use, std::string complaint)
     return;
   }
   if (is_read_only(target_)) fail("it is read-only");
+  if (exists && is_our_log(old)) fail("this command's own output is being appended to it");
   if (use == Use::resumed) {
     descriptor_ = open_locked(LOCK_EX);
     return;

@@ -1,8 +1,11 @@
 """Imports a file of kernels in the worker, and finds a kernel's file from the user's process."""
 
 import importlib.util
+import inspect
+import os
 import re
 import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 from types import ModuleType
@@ -41,6 +44,25 @@ def load(backend: str) -> tuple[Path, list[Kernel[..., Any]]]:
             f"{path} has no kernel '{wanted}'; it has {', '.join(found)}{suggestion(wanted, found)}"
         )
     return path, [found[wanted]] if wanted else list(dict.fromkeys(found.values()))
+
+
+def own_modules(earlier: set[str], started: float) -> list[str]:
+    """The files of the modules imported since `earlier`, but for Python's and installed ones."""
+    folders = [sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib")]
+    others = [Path(folder).resolve() for folder in folders] + [Path(__file__).resolve().parent]
+    temporary = Path(tempfile.gettempdir()).resolve()
+    files = []
+    for name, module in list(sys.modules.items()):
+        file = inspect.getattr_static(module, "__file__", None)  # A lazy module stays unloaded.
+        if name in earlier or not isinstance(file, str) or not os.path.isfile(file):
+            continue
+        real = Path(file).resolve()
+        installed = {"site-packages", "dist-packages"} & set(real.parts)
+        # PyTorch writes a module as it is imported, and removes it at exit.
+        generated = real.is_relative_to(temporary) and real.stat().st_mtime > started
+        if not (installed or generated or any(map(real.is_relative_to, others))):
+            files.append(os.path.abspath(file))
+    return files
 
 
 def _run(path: Path, wanted: str) -> ModuleType:

@@ -5,6 +5,7 @@ import json
 import os
 import platform
 import sys
+import time
 import traceback
 import warnings
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from typing import Any
 from ._declaration import Declaration
 from ._errors import Declined, Error, InputError
 from ._frameworks import FRAMEWORKS, Framework, WrongResult
-from ._loading import load
+from ._loading import load, own_modules
 from ._plan import Plan
 
 _OK, _DECLINED, _FAILED = 0, 1, 2
@@ -58,6 +59,7 @@ class _Worker:
             return self.reply(_FAILED, self._traced(error))
 
     def _load(self, backend: str, keys: dict[str, list[str]]) -> str:
+        earlier, started = set(sys.modules), time.time()
         path, kernels = load(backend)
         declarations = [Declaration(kernel, keys) for kernel in kernels]
         device = kernels[0].device
@@ -76,6 +78,8 @@ class _Worker:
                 "device": device,
                 "hip": next(filter(None, (each.hip_runtime() for each in used.values())), None),
                 "kernels": [each.for_harness() for each in declarations],
+                # As bytes, since a path need not be UTF-8.
+                "modules": [list(os.fsencode(file)) for file in own_modules(earlier, started)],
             },
             default=str,
         )

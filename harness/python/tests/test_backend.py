@@ -1,5 +1,6 @@
 """A Python file as a backend: what it is given, what it declines, and how it fails."""
 
+import json
 import subprocess
 
 import pytest
@@ -250,3 +251,20 @@ def test_a_file_as_users_save_it(kernels, gemm, tmp_path):
     (tmp_path / "package/__init__.py").write_text("from operator import matmul as product")
     text = "    from . import product" + MATMUL.replace("src @ wei", "product(src, wei)")
     assay.check(kernels(text, "package/kernels.py"), gemm()).assert_passed()
+
+
+def test_an_imported_module_is_part_of_the_build(kernels, gemm, tmp_path):
+    helper, out = tmp_path / "helper.py", tmp_path / "results.jsonl"
+    helper.write_text("OFF = 0\n")
+    path = kernels("    import helper, wave" + MATMUL.replace("@ wei", "@ wei + helper.OFF"))
+    for _ in range(2):
+        assay.check(path, gemm(), out=out, resume=True).assert_passed()
+    (backend,) = json.loads(out.read_text().splitlines()[0])["backends"].values()
+    assert [name for name in backend["depends_on"] if name.endswith(".py")] == ["helper.py"]
+
+    helper.write_text("OFF = 10\n")
+    with pytest.raises(assay.InputError, match=r"helper\.py, which has changed"):
+        assay.check(path, gemm(), out=out, resume=True)
+    with pytest.raises(assay.InputError, match="is an input"):
+        assay.check(path, gemm(), out=helper)
+    assert helper.read_text() == "OFF = 10\n"
