@@ -32,10 +32,15 @@ class Matcher {
   }
 
  private:
-  static bool is_plain_size(const Value& value) {
-    const std::string& text = value.text;
-    return value.kind == Value::Kind::number && !text.empty() && text[0] != '0' &&
-           text.find_first_not_of("0123456789") == std::string::npos;
+  // Whether the text, such as 20 or 20x30, has a size in plain digits that `own` has nowhere.
+  static bool lacks_a_size(const Value& own, std::string_view text) {
+    const std::size_t end = text.find('x');
+    if (end != std::string_view::npos)
+      return lacks_a_size(own, text.substr(0, end)) || lacks_a_size(own, text.substr(end + 1));
+    const auto is_it = [text](const Value& one) { return one.text == text; };
+    return !text.empty() && text[0] != '0' &&
+           text.find_first_not_of("0123456789") == std::string_view::npos && !is_it(own) &&
+           std::ranges::none_of(own.items, is_it);
   }
 
   // False only where the value names a size that the problem's own value lacks.
@@ -44,15 +49,11 @@ class Matcher {
     if (key == "suite") return subject_.suite == value.text;
     const Field* field = find_field(subject_.problem.op, key);
     if (field == nullptr) return false;
-    const Value* own = fields_.find(key);
+    const Value* own = fields_.find(key == "pad" ? "pad_begin" : std::string_view(key));
     if (own == nullptr || (field->kind != FieldKind::integer && field->kind != FieldKind::axes)) {
       return true;
     }
-    const auto is_lacking = [own](const Value& size) {
-      const auto is_it = [&size](const Value& one) { return one.text == size.text; };
-      return is_plain_size(size) && !is_it(*own) &&
-             std::none_of(own->items.begin(), own->items.end(), is_it);
-    };
+    const auto is_lacking = [own](const Value& size) { return lacks_a_size(*own, size.text); };
     return !is_lacking(value) && std::none_of(value.items.begin(), value.items.end(), is_lacking);
   }
 
@@ -61,6 +62,9 @@ class Matcher {
   bool has(const std::string& key, const Value& value) {
     if (!may_have(key, value)) return false;
     if (key == "name" || key == "suite") return true;
+    const Value* own = fields_.find(key);
+    if (own != nullptr && own->is_scalar() && value.is_scalar() && own->text == value.text)
+      return true;
     const auto [known, is_new] = known_.try_emplace({key, to_flow(value)}, false);
     if (!is_new) return known->second;
     Value fields = fields_;
