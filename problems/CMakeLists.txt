@@ -5,7 +5,7 @@ assay_library(problems COLD
           ops/scalars.cpp ops/side_tensors.cpp ops/signature.cpp ops/validate.cpp ops/value.cpp
           ops/words.cpp
   PRIVATE fmt::fmt)
-set_source_files_properties(tensor/data_type.cpp tensor/index.cpp tensor/view.cpp
-                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+set_source_files_properties(tensor/data_type.cpp tensor/index.cpp tensor/view.cpp ops/fields.cpp
+                            ops/value.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 assay_test(problems SOURCES tensor/data_type_test.cpp ops/problem_test.cpp LIBRARIES assay::problems)

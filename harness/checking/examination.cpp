@@ -127,7 +127,10 @@ void Examination::run_round(Call& call, const Round& round, Poison poison) {
   load(call, round, poison);
   run_once(call);
   call.memory.require_intact();
-  call.answers = answers_.of(round, call.memory.data());
+  DataSet data = call.memory.data();
+  for (const std::size_t i : {kFirstFactor, kSecondFactor})
+    data.tensors[i] = read_from_copy(data.tensors[i], specs_[i].type, call.memory.tensor(i).data());
+  call.answers = answers_.of(round, data);
   try {
     judge_.judge_round(call.memory, round, *call.answers);
   } catch (const Finding& finding) {

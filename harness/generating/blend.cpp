@@ -109,12 +109,11 @@ class Blender {
       if (is_leading(key)) padded.leading[key] = {1, kMultiples.back()};
     }
     if (!attempt(padded) && !attempt(draft_)) return std::nullopt;
+    take_over_each([&](const std::string& key) { return !is_size(key) && !is_storage(key); });
+    if (!take_over_all_sizes())
+      take_over_each([&](const std::string& key) { return is_size(key) || is_storage(key); });
     // A key may become possible once a later one has changed, as a pad does with its input.
-    for (int pass = 0; pass < 2; ++pass) {
-      for (const std::string& key : keys_) {
-        if (pass == 0 || !(is_extent(key) || is_leading(key))) take_over(key);
-      }
-    }
+    take_over_each([&](const std::string& key) { return !is_size(key); });
     return best_;
   }
 
@@ -122,6 +121,8 @@ class Blender {
   bool is_leading(const std::string& key) const {
     return key.starts_with("ld") && !is_narrowed(ranges_, key);
   }
+
+  bool is_size(const std::string& key) const { return is_extent(key) || is_leading(key); }
 
   static void copy(Value& to, const Value& from, const std::string& key) {
     if (const Value* value = from.find(key)) {
@@ -160,13 +161,33 @@ class Blender {
     });
   }
 
+  Index least_leading(const std::string& key) const {
+    return brief_.find(key) != nullptr ? number_of(*drawn_.find(key)) : 1;
+  }
+
+  // Most kernels take any size, and then one question does for all.
+  bool take_over_all_sizes() {
+    Draft next = draft_;
+    for (const std::string& key : keys_) {
+      if (is_leading(key)) next.leading[key] = {least_leading(key), 1};
+      if (is_extent(key)) copy(next.fields, drawn_, key);
+    }
+    return attempt(next);
+  }
+
+  template <class Wanted>
+  void take_over_each(Wanted wanted) {
+    for (const std::string& key : keys_) {
+      if (wanted(key)) take_over(key);
+    }
+  }
+
   void take_over(const std::string& key) {
     Draft next = draft_;
     const Value* value = drawn_.find(key);
     if (is_leading(key)) {
-      const Index least = brief_.find(key) != nullptr ? number_of(*value) : 1;
       for (Index multiple = 1; multiple <= kMultiples.back(); multiple *= 2) {
-        next.leading[key] = {least, multiple};
+        next.leading[key] = {least_leading(key), multiple};
         if (attempt(next)) return;
       }
     } else if (is_extent(key) && value != nullptr) {

@@ -18,7 +18,13 @@ Json value_of(Op op, const AssayAttribute& attribute) {
   const Dims integers(attribute.integers, attribute.integers + attribute.integer_count);
   const std::vector<double> reals(attribute.reals, attribute.reals + attribute.real_count);
   const Field* field = find_field(op, attribute.name);
-  if (field == nullptr) return {{"text", attribute.text}, {"integers", integers}, {"reals", reals}};
+  if (field == nullptr) {
+    Json whole;
+    whole["text"] = attribute.text;
+    whole["integers"] = integers;
+    whole["reals"] = reals;
+    return whole;
+  }
   if (field->kind == FieldKind::boolean) return integers.at(0) != 0;
   if (field->kind == FieldKind::integer) return integers.at(0);
   if (field->kind == FieldKind::real) return reals.at(0);
@@ -28,21 +34,26 @@ Json value_of(Op op, const AssayAttribute& attribute) {
 
 }  // namespace
 
+// A sweep may ask for tens of these for each case. Braced lists of members would be slower.
 std::string describe(const Problem& problem, const AssayProblem& given) {
-  Json json = {{"op", given.op}, {"asks", Json::array()}};
+  Json json;
+  json["op"] = given.op;
+  Json &tensors = json["tensors"], &attributes = json["attributes"];
+  Json& asks = json["asks"] = Json::array();
   for (const TensorSpec& spec : signature(problem)) {
-    json["tensors"].push_back({{"name", spec.name},
-                               {"type", name(spec.type)},
-                               {"reads", spec.access != Access::write},
-                               {"writes", spec.access != Access::read},
-                               {"shape", spec.view.shape},
-                               {"strides", spec.view.strides},
-                               {"file_shape", spec.file_shape},
-                               {"size", spec.bytes()}});
+    Json& tensor = tensors.emplace_back();
+    tensor["name"] = spec.name;
+    tensor["type"] = name(spec.type);
+    tensor["reads"] = spec.access != Access::write;
+    tensor["writes"] = spec.access != Access::read;
+    tensor["shape"] = spec.view.shape;
+    tensor["strides"] = spec.view.strides;
+    tensor["file_shape"] = spec.file_shape;
+    tensor["size"] = spec.bytes();
   }
   for (const AssayAttribute* attribute : std::span(given.attributes, given.attribute_count)) {
-    json["attributes"][attribute->name] = value_of(problem.op, *attribute);
-    if (attribute->is_default == 0) json["asks"].push_back(attribute->name);
+    attributes[attribute->name] = value_of(problem.op, *attribute);
+    if (attribute->is_default == 0) asks.push_back(attribute->name);
   }
   return json.dump();
 }

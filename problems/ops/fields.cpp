@@ -64,9 +64,15 @@ void check_keys(const Value& fields, Op op) {
 }
 
 Value fields_of(const Problem& problem, bool brief) {
+  const FieldTable& rows = field_table(problem.op);
   Value fields;
-  for (const FieldRow& row : field_table(problem.op)) {
-    if (auto value = row.write(problem, brief)) fields.set(row.field.key, std::move(*value));
+  fields.keys.reserve(rows.size());
+  fields.items.reserve(rows.size());
+  for (const FieldRow& row : rows) {
+    auto value = row.write(problem, brief);
+    if (!value) continue;
+    fields.keys.emplace_back(row.field.key);
+    fields.items.push_back(std::move(*value));
   }
   return fields;
 }

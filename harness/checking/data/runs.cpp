@@ -51,9 +51,10 @@ void for_each_piece(const Runs& runs, const std::function<void(Index, Index)>& v
 
 void for_each_gap(const Runs& runs, const std::function<void(Index, Index)>& visit) {
   reference::parallel_for(runs.count() - 1, kNanosecondsOfRun, [&](Index begin, Index end) {
+    Index to = offset_of(runs.starts, begin);
     for (Index run = begin; run < end; ++run) {
-      const Index from = offset_of(runs.starts, run) + runs.length;
-      const Index to = offset_of(runs.starts, run + 1);
+      const Index from = to + runs.length;
+      to = offset_of(runs.starts, run + 1);
       if (from < to) visit(from, to - from);
     }
   });

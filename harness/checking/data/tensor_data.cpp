@@ -1,6 +1,7 @@
 #include "harness/checking/data/tensor_data.h"
 
 #include <algorithm>
+#include <mutex>
 #include <numeric>
 #include <utility>
 
@@ -146,14 +147,16 @@ class ListedData final : public TensorData {
 class MemoisedData final : public TensorData {
  public:
   MemoisedData(std::shared_ptr<const TensorData> data, Index count)
-      : data_(std::move(data)), values_(count) {
-    std::vector<Index> offsets(count);
-    std::iota(offsets.begin(), offsets.end(), 0);
-    data_->read(offsets, values_.data());
-  }
+      : data_(std::move(data)), count_(count) {}
 
   std::uint32_t code(Index offset) const override { return data_->code(offset); }
   void read(std::span<const Index> offsets, double* values) const override {
+    std::call_once(decoded_, [this] {
+      std::vector<Index> all(count_);
+      std::iota(all.begin(), all.end(), 0);
+      values_.resize(count_);
+      data_->read(all, values_.data());
+    });
     for (const Index offset : offsets) *values++ = values_[offset];
   }
   void write(Index offset, Index count, void* target) const override {
@@ -162,7 +165,27 @@ class MemoisedData final : public TensorData {
 
  private:
   std::shared_ptr<const TensorData> data_;
-  std::vector<double> values_;
+  Index count_;
+  mutable std::once_flag decoded_;
+  mutable std::vector<double> values_;
+};
+
+class CopiedData final : public TensorData {
+ public:
+  CopiedData(std::shared_ptr<const TensorData> data, DataType type, const void* copy)
+      : data_(std::move(data)), copy_(type, copy) {}
+
+  std::uint32_t code(Index offset) const override { return copy_.code(offset); }
+  void read(std::span<const Index> offsets, double* values) const override {
+    copy_.read(offsets, values);
+  }
+  void write(Index offset, Index count, void* target) const override {
+    data_->write(offset, count, target);
+  }
+
+ private:
+  std::shared_ptr<const TensorData> data_;
+  reference::MemoryElements copy_;
 };
 
 }  // namespace
@@ -183,6 +206,11 @@ std::shared_ptr<const TensorData> listed_data(const Dims& values) {
 
 std::shared_ptr<const TensorData> memoised(std::shared_ptr<const TensorData> data, Index count) {
   return std::make_shared<MemoisedData>(std::move(data), count);
+}
+
+std::shared_ptr<const TensorData> read_from_copy(std::shared_ptr<const TensorData> data,
+                                                 DataType type, const void* copy) {
+  return std::make_shared<CopiedData>(std::move(data), type, copy);
 }
 
 std::vector<const reference::Elements*> DataSet::elements() const {

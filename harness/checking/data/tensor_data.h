@@ -1,5 +1,5 @@
 // The contents that a tensor should have. They are kept apart from the buffer that a kernel sees,
-// so the reference and the check for modified inputs never trust memory that a kernel could reach.
+// so nothing trusts memory that a kernel could reach until it has been found unchanged.
 #pragma once
 
 #include <cstdint>
@@ -43,6 +43,10 @@ std::shared_ptr<const TensorData> with_zeros(std::shared_ptr<const TensorData> d
 // The same, with its first `count` elements decoded once: for a factor that is small, and whose
 // elements the reference reads many times each.
 std::shared_ptr<const TensorData> memoised(std::shared_ptr<const TensorData> data, Index count);
+
+// The same, read from memory that holds it, which is several times quicker than drawing it again.
+std::shared_ptr<const TensorData> read_from_copy(std::shared_ptr<const TensorData> data,
+                                                 DataType type, const void* copy);
 
 // One value for each of a problem's tensors.
 struct DataSet {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <malloc.h>
+#include <unistd.h>
 
 #include <cstdint>
 #include <fstream>
@@ -19,21 +20,27 @@ namespace {
 constexpr Index kLongestStretch = 128;  // Cycles.
 constexpr Index kSmallestLeak = 128;    // Bytes for each cycle.
 
-struct Usage {
-  Index heap = 0, mapped = 0;
-};
-
-// Under QEMU the list of mappings is the program's own, where statm would count the emulator too.
-Usage usage() {
+Index heap_bytes() {
   const struct mallinfo2 heap = mallinfo2();
-  Usage now{.heap = static_cast<Index>(heap.uordblks + heap.hblkhd)};
+  return static_cast<Index>(heap.uordblks + heap.hblkhd);
+}
+
+Index bytes_of_process() {
+  Index pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  return pages * sysconf(_SC_PAGESIZE);
+}
+
+// Far slower to read, but under QEMU it is the program's own, where the other counts the emulator.
+Index bytes_of_mappings() {
+  Index bytes = 0;
   std::ifstream mappings("/proc/self/maps");
   std::uint64_t begin = 0, end = 0;
   for (char dash = 0; mappings >> std::hex >> begin >> dash >> end;) {
-    now.mapped += static_cast<Index>(end - begin);
+    bytes += static_cast<Index>(end - begin);
     mappings.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
   }
-  return now;
+  return bytes;
 }
 
 }  // namespace
@@ -41,14 +48,13 @@ Usage usage() {
 void require_no_leak(const std::function<void()>& cycle) {
   if (&__sanitizer_print_stack_trace != nullptr) return;
   Index each = 0;
-  Usage before = usage();
   for (Index cycles = 1; cycles <= kLongestStretch; cycles *= 2) {
+    const auto mapped_bytes = cycles < kLongestStretch ? bytes_of_process : bytes_of_mappings;
+    const Index mapped = mapped_bytes(), heap = heap_bytes();
     for (Index done = 0; done < cycles; ++done) cycle();
-    const Usage after = usage();
-    const Index heap = (after.heap - before.heap) / cycles;
-    each = heap >= kSmallestLeak ? heap : (after.mapped - before.mapped) / cycles;
+    each = (heap_bytes() - heap) / cycles;
+    if (each < kSmallestLeak) each = (mapped_bytes() - mapped) / cycles;
     if (each < kSmallestLeak) return;
-    before = after;
   }
   throw Finding(
       "leak",

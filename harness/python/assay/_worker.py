@@ -136,6 +136,10 @@ def serve(library_path: str, supervisor: str) -> int:
         sys.exit(f"{sys.executable} cannot load Assay's library: {error}")
     sys.stdout = sys.stderr  # Which is never held back, so that what is printed outlives a crash.
 
+    # OpenBLAS's idle threads would spin for a tenth of a second, on cores that judging needs.
+    # Calls that follow each other, as timed ones do, still find them awake.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")  # Cycles, as a power of two.
+
     # Infinities and NaNs are in the inputs on purpose.
     warnings.filterwarnings("ignore", r".* encountered in ", RuntimeWarning)
 
