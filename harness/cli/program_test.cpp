@@ -45,6 +45,19 @@ TEST_F(Program, EachMishapCostsOneCaseWhateverTheJobs) {
   }
 }
 
+TEST_F(Program, AVariableScalesTheDefaultTimeLimit) {
+  const std::string check = " assay check --backend ./mine.so" + problems({kHangs});
+  EXPECT_EQ(shell("ASSAY_TIMEOUT_SCALE=0.1" + check), 1);
+  EXPECT_TRUE(has(read("out"), "timed out after 0.4 s"));
+  EXPECT_EQ(shell("ASSAY_TIMEOUT_SCALE=0,1" + check), 2);
+  EXPECT_TRUE(has(read("err"), "ASSAY_TIMEOUT_SCALE"));
+}
+
+TEST_F(Program, ResultsHoldAPluginsOwnName) {
+  ASSERT_EQ(run("check" + problems({2})), 0);
+  EXPECT_EQ(lines()[0]["backends"]["./mine.so"]["name"], "triple_loop");
+}
+
 TEST_F(Program, TheReplayCommandRepeatsAFailureFromAnyFolder) {
   ASSERT_EQ(run("check --seed 77 --schedule wrong --dump dumps" + problems({4})), 1);
   const Json first = lines()[1];

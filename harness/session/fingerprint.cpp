@@ -103,6 +103,7 @@ BackendVersion version_of(const LoadedBackend& backend) {
     parts[is_system ? kSystemLibraries : name].add_file(library);
   }
   BackendVersion version{backend.name, path, backend.info.version, plugin.text()};
+  version.own_name = backend.info.name;
   for (const auto& [name, part] : parts) version.depends_on[name] = part.text();
   return version;
 }
