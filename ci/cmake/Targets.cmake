@@ -50,10 +50,13 @@ function(assay_test name)
   add_test(NAME ${name} COMMAND ${name}_test)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 900)
   if(CMAKE_CROSSCOMPILING)
-    # QEMU is tens of times slower. It also keeps a record of every page that was ever reserved, so
-    # the test that reserves terabytes in all would run it out of memory.
+    # QEMU is tens of times slower, which is too slow for the tests that emulate every GPU kernel.
+    # It also keeps a record of every page that was ever reserved, so the test that reserves
+    # terabytes in all would run it out of memory.
+    string(JOIN : left_out Cpu.StridesPastThirtyTwoBitsWork GpuKernels.Every*
+           GpuKernels.TheDenseLoop* GpuFaultsDeathTest.* Warpgroups.*)
     set_tests_properties(${name} PROPERTIES TIMEOUT 7200 ENVIRONMENT
-      "RC_PARAMS=seed=1 max_success=20;GTEST_FILTER=-Cpu.StridesPastThirtyTwoBitsWork")
+      "RC_PARAMS=seed=1 max_success=20;GTEST_FILTER=-${left_out}")
   endif()
 endfunction()
 

@@ -7,5 +7,12 @@ assay_library(sweeping COLD
 if(BUILD_TESTING)
   assay_test(sweeping SOURCES shards_test.cpp sweeping_test.cpp LIBRARIES assay::sweeping fmt::fmt)
   add_dependencies(sweeping_test assay plugin_faulty)
-  add_test(NAME faults COMMAND assay faults --only-assay --seed 1 --timeout 3)
+  set(faults --timeout 3)
+  if(CMAKE_CROSSCOMPILING)
+    # The whole catalogue is too slow under QEMU. Catching these depends on the processor.
+    set(faults register-clobber mxcsr-clobber over-read under-read workspace-overrun index-overflow
+               flushed-subnormals plan-leak)
+    list(TRANSFORM faults PREPEND --fault=)
+  endif()
+  add_test(NAME faults COMMAND assay faults --only-assay --seed 1 ${faults})
 endif()
