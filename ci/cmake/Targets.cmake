@@ -52,8 +52,8 @@ function(assay_test name)
   if(CMAKE_CROSSCOMPILING)
     # QEMU is tens of times slower, which is too slow for the tests that emulate every GPU kernel.
     # It also keeps a record of every page that was ever reserved, so the test that reserves
-    # terabytes in all would run it out of memory.
-    string(JOIN : left_out Cpu.StridesPastThirtyTwoBitsWork GpuKernels.Every*
+    # terabytes in all would run it out of memory; and it cannot start under a tight ulimit.
+    string(JOIN : left_out Cpu.StridesPastThirtyTwoBitsWork Program.*FindNoRoom* GpuKernels.Every*
            GpuKernels.TheDenseLoop* GpuFaultsDeathTest.* Warpgroups.*)
     set_tests_properties(${name} PROPERTIES TIMEOUT 7200 ENVIRONMENT
       "RC_PARAMS=seed=1 max_success=20;GTEST_FILTER=-${left_out}")
