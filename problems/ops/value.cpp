@@ -25,7 +25,7 @@ bool is_plain(std::string_view text) {
           std::find(reserved.begin(), reserved.end(), lower_case(text)) == reserved.end());
 }
 
-std::string quoted(std::string_view text) {
+std::string as_yaml(std::string_view text) {
   if (is_plain(text)) return std::string(text);
   std::string out = "\"";
   for (const char c : text) {
@@ -78,12 +78,12 @@ void Value::erase(std::string_view key) {
 }
 
 std::string to_flow(const Value& value) {
-  if (value.is_scalar()) return value.kind == Value::Kind::text ? quoted(value.text) : value.text;
+  if (value.is_scalar()) return value.kind == Value::Kind::text ? as_yaml(value.text) : value.text;
   const bool is_map = value.kind == Value::Kind::map;
   std::string out = is_map ? "{" : "[";
   for (std::size_t i = 0; i < value.items.size(); ++i) {
     if (i > 0) out += ", ";
-    if (is_map) out += quoted(value.keys[i]) + ": ";
+    if (is_map) out += as_yaml(value.keys[i]) + ": ";
     out += to_flow(value.items[i]);
   }
   return out + (is_map ? "}" : "]");
