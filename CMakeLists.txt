@@ -3,7 +3,7 @@ project(Assay VERSION 0.1.0 LANGUAGES C CXX ASM)
 
 option(ASSAY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(ASSAY_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
-option(ASSAY_PRECOMPILE_HEADERS "Have GCC read the standard headers once; clang-tidy cannot follow" OFF)
+option(ASSAY_UNITY_BUILD "Compile each library as one file: a first build is faster, a later one slower" OFF)
 set(ASSAY_PEERS_PREFIX ${PROJECT_SOURCE_DIR}/.peers CACHE PATH "Where to look first for the peers")
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -18,14 +18,14 @@ assay_library(optimized
           cpu/algorithms/winograd/plan.cpp cpu/algorithms/winograd/shape.cpp
           cpu/algorithms/winograd/transforms.cpp cpu/algorithms/winograd/winograd.cpp
           cpu/algorithms/strassen/plan.cpp cpu/algorithms/strassen/quarters.cpp
-          cpu/algorithms/strassen/strassen.cpp
-          cpu/algorithms/nibbles.cpp cpu/algorithms/portable.cpp cpu/algorithms/scalar_epilogue.cpp
+          cpu/algorithms/portable.cpp cpu/algorithms/scalar_epilogue.cpp
+  APART cpu/algorithms/nibbles.cpp cpu/algorithms/strassen/strassen.cpp
   PUBLIC assay::isa assay::problems assay::tuning
   PRIVATE TBB::tbb fmt::fmt)
 
 # Compiles one file for more than the processor's baseline.
 function(assay_compile_for source)
-  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${ARGN}" SKIP_PRECOMPILE_HEADERS ON)
+  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${ARGN}")
 endfunction()
 
 if(ASSAY_PROCESSOR STREQUAL x86_64)

@@ -3,8 +3,9 @@ assay_library(reference
           bounds/epilogue.cpp bounds/error_bound.cpp bounds/evaluator.cpp
           bounds/expected.cpp bounds/interval.cpp
           bounds/products.cpp bounds/sum.cpp elements.cpp parallel.cpp
-          convolution.cpp gemm.cpp inner_product.cpp integer_sums.cpp naive.cpp post_ops.cpp
+          convolution.cpp gemm.cpp integer_sums.cpp naive.cpp post_ops.cpp
           qlinear_conv.cpp tensors.cpp
+  APART inner_product.cpp
   PUBLIC assay::problems
   PRIVATE Threads::Threads)
 

@@ -27,6 +27,10 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
 if(ASSAY_PROCESSOR STREQUAL aarch64)
   add_compile_options(-Wno-psabi)  # Notes on how GCC 9 passed arguments.
 endif()
+if(ASSAY_UNITY_BUILD)
+  # GCC would take each source for a header.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endif()
 if(ASSAY_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()

@@ -1,18 +1,12 @@
 # One target for each folder. A target's include path holds a link to its own folder and nothing
 # else, so an include of a folder that it does not depend on fails to compile.
 
-if(ASSAY_PRECOMPILE_HEADERS AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-  add_library(assay_standard_headers OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
-  target_precompile_headers(assay_standard_headers PRIVATE <algorithm> <array> <chrono> <cmath>
-    <filesystem> <fstream> <functional> <map> <memory> <mutex> <numeric> <optional> <set> <span>
-    <string> <variant> <vector>)
-endif()
-
-# assay_library(NAME [COLD] SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes assay_NAME, alias
-# assay::NAME. COLD is for code with no loop over elements, which is optimised less to build sooner.
+# assay_library(NAME [COLD] SOURCES ... [APART ...] [PUBLIC ...] [PRIVATE ...]) makes assay_NAME,
+# alias assay::NAME. COLD is for code with no loop over elements, which is optimised less to build
+# sooner. With ASSAY_UNITY_BUILD the sources are compiled as one file, so their private names must
+# differ; APART lists the sources that repeat names on purpose.
 function(assay_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "COLD" "" "SOURCES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "COLD" "" "SOURCES;APART;PUBLIC;PRIVATE")
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
   set(root ${PROJECT_BINARY_DIR}/include/${name})
   cmake_path(SET link ${root}/${folder})
@@ -20,7 +14,7 @@ function(assay_library name)
   file(MAKE_DIRECTORY ${parent})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${link} SYMBOLIC)
 
-  add_library(assay_${name} STATIC ${arg_SOURCES})
+  add_library(assay_${name} STATIC ${arg_SOURCES} ${arg_APART})
   add_library(assay::${name} ALIAS assay_${name})
   set_target_properties(assay_${name} PROPERTIES EXPORT_NAME ${name})
   target_include_directories(assay_${name} PUBLIC $<BUILD_INTERFACE:${root}>)
@@ -29,9 +23,9 @@ function(assay_library name)
   if(arg_COLD)
     target_compile_options(assay_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
   endif()
-  if(TARGET assay_standard_headers)
-    target_precompile_headers(assay_${name} REUSE_FROM assay_standard_headers)
-  endif()
+  set_target_properties(assay_${name} PROPERTIES UNITY_BUILD "${ASSAY_UNITY_BUILD}"
+                                                 UNITY_BUILD_BATCH_SIZE 0)
+  set_property(SOURCE ${arg_APART} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 # assay_test(NAME SOURCES ... LIBRARIES ...) makes the GoogleTest program NAME_test.

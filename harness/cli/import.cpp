@@ -25,7 +25,7 @@ struct ImportOptions {
   bool strict = false;
 };
 
-importing::Format parse_format(const std::string& text) {
+importing::Format parse_source_format(const std::string& text) {
   try {
     return static_cast<importing::Format>(
         read_word("the format", Value::of_text(text), importing::format_names()));
@@ -112,7 +112,7 @@ Command import_command() {
       {{"FILE", "FILE", "Files to read; - is standard input. For ONNX, also test folders",
         [options](Text text) { options->inputs.push_back(text); }, true},
        {"--from", "FORMAT", joined(importing::format_names()) + " (default: auto)",
-        [options](Text text) { options->format = parse_format(text); }},
+        [options](Text text) { options->format = parse_source_format(text); }},
        {"-o,--out", "SUITE", "The suite to write (default: standard output)",
         [options](Text text) { options->out = text; }},
        {"--dim", "NAME=N", "A symbolic size of an ONNX model",

@@ -68,7 +68,7 @@ Quantity draw_side(const Problem& problem, TensorRole role, Index depth, DataTyp
   return side;
 }
 
-void draw_quantisation(Problem& problem) {
+void draw_extended_quantisation(Problem& problem) {
   const auto depth =
       weighted<Index>({{34, 32}, {16, 16}, {12, 8}, {12, 128}, {8, 64}, {6, 3}, {12, 0}});
   const DataType scale = percent(40) ? f32 : any_type_for(TypeUse::scale);
@@ -240,7 +240,7 @@ void draw_some(const Pins& pins, Problem& problem) {
   }
   if (is_forward && percent(is_convolution(problem) ? 30 : 70)) {
     if (pins.find("dtype") == nullptr) problem.types = draw_quantised_types(problem.types.dst);
-    draw_quantisation(problem);
+    draw_extended_quantisation(problem);
   }
   if (problem.direction != Direction::bwd_weights) {
     draw_epilogue(problem, 28);
@@ -271,7 +271,7 @@ void draw_extensions(const Pins& pins, Problem& problem, bool wanted) {
     problem.row_groups = read_sizes("row_groups", *groups, 0);
   }
   if (has_quantised_types && problem.direction == Direction::fwd && percent(85))
-    draw_quantisation(problem);
+    draw_extended_quantisation(problem);
   if (!wanted) return;
   const Problem plain = problem;
   do {

@@ -1,10 +1,12 @@
 assay_library(importing COLD
   SOURCES collection.cpp cutlass.cpp draft.cpp import.cpp matrix_product.cpp onednn/attributes.cpp
-          onednn/benchdnn.cpp onednn/benchdnn_export.cpp onednn/benchdnn_options.cpp
-          onednn/descriptor.cpp onednn/memory.cpp onednn/primitive.cpp onednn/verbose.cpp
-          rocm/ck.cpp rocm/ck_gemm.cpp rocm/miopen.cpp rocm/miopen_export.cpp rocm/rocblas.cpp
-          rocm/rocblas_yaml.cpp side_tensors.cpp suite_writer.cpp text/command_line.cpp
+          onednn/benchdnn_export.cpp onednn/benchdnn_options.cpp
+          onednn/descriptor.cpp onednn/memory.cpp onednn/primitive.cpp
+          rocm/miopen_export.cpp
+          side_tensors.cpp suite_writer.cpp text/command_line.cpp
           text/lines.cpp text/log.cpp
+  APART onednn/benchdnn.cpp onednn/verbose.cpp rocm/ck.cpp rocm/ck_gemm.cpp rocm/miopen.cpp
+        rocm/rocblas.cpp rocm/rocblas_yaml.cpp
   PUBLIC assay::suites
   PRIVATE fmt::fmt)
 

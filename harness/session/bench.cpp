@@ -32,10 +32,10 @@ constexpr double kMostOverrun = 3;
 constexpr double kGroupSeconds = 30;
 
 // The cases that are timed against each other: one layer, in each type of --dtype.
-using Layer = std::vector<Case>;
+using TimedLayer = std::vector<Case>;
 
 struct Layers {
-  std::vector<Layer> all;
+  std::vector<TimedLayer> all;
   std::vector<Case> firsts;       // Of each.
   std::vector<std::size_t> ours;  // This shard's.
   std::string selection;
@@ -58,7 +58,7 @@ Layers select_layers(const RunOptions& run, const BenchOptions& options) {
       layers.all[index].push_back(std::move(share.cases[index]));
     }
   }
-  for (const Layer& layer : layers.all) layers.firsts.push_back(layer.front());
+  for (const TimedLayer& layer : layers.all) layers.firsts.push_back(layer.front());
   layers.ours = shard_indices(layers.firsts, run.shard);
   layers.selection = fingerprint.text();
   return layers;

@@ -21,14 +21,14 @@ using Records = std::vector<const Record*>;
 using Names = std::set<std::string>;
 
 // One case on one target: a record from each run that has it.
-struct Pair {
+struct CasePair {
   Records before, after;
 };
 
 class Pairing {
  public:
   // Takes one run's records. A case that a run holds twice pairs with its like in the same order.
-  void add(const Records& run, Records Pair::*side,
+  void add(const Records& run, Records CasePair::*side,
            const std::map<std::string, std::string>& aliases, bool by_threads) {
     std::unordered_map<std::string, int> seen;
     for (const Record* record : run) {
@@ -43,7 +43,7 @@ class Pairing {
     }
   }
 
-  std::vector<Pair> pairs;
+  std::vector<CasePair> pairs;
 
  private:
   std::unordered_map<std::string, std::size_t> places_;
@@ -129,16 +129,16 @@ struct Network {
   std::vector<double> weights;
 };
 
-std::vector<Network> timed_networks(const std::vector<Pair>& pairs, double noise,
+std::vector<Network> timed_networks(const std::vector<CasePair>& pairs, double noise,
                                     bool interleaved) {
   std::vector<Network> networks;
   std::map<std::string, std::size_t> places;
   Records timed;
-  for (const Pair& pair : pairs) {
+  for (const CasePair& pair : pairs) {
     if (!pair.after.empty() && pair.after.front()->timing) timed.push_back(pair.after.front());
   }
   const SuiteTypes types(timed);
-  for (const Pair& pair : pairs) {
+  for (const CasePair& pair : pairs) {
     const auto before = timings_of(pair.before), after = timings_of(pair.after);
     if (before.empty() || after.empty()) continue;
     const Record& record = *pair.after.front();
@@ -191,14 +191,14 @@ std::vector<SpeedChange> judge_speeds(std::vector<Network> networks, double thre
   return speeds;
 }
 
-Changes compare_pairs(const std::vector<Pair>& pairs, const Tolerance& tolerance, double noise,
+Changes compare_pairs(const std::vector<CasePair>& pairs, const Tolerance& tolerance, double noise,
                       bool interleaved) {
   Changes changes{.tolerance = tolerance};
   // As for a pass, an empty problem counts only where there are no others.
-  const bool all_empty = std::all_of(pairs.begin(), pairs.end(), [](const Pair& pair) {
+  const bool all_empty = std::all_of(pairs.begin(), pairs.end(), [](const CasePair& pair) {
     return (pair.after.empty() ? pair.before : pair.after).front()->empty;
   });
-  for (const Pair& pair : pairs) {
+  for (const CasePair& pair : pairs) {
     const Record *before = worst(pair.before), *after = worst(pair.after);
     if (const std::optional<Event> event = event_of(before, after)) {
       changes.verdicts.push_back(
@@ -223,7 +223,8 @@ Changes compare_pairs(const std::vector<Pair>& pairs, const Tolerance& tolerance
   return changes;
 }
 
-std::vector<Pair> baseline_pairs(const std::vector<Record>& records, const std::string& baseline) {
+std::vector<CasePair> baseline_pairs(const std::vector<Record>& records,
+                                     const std::string& baseline) {
   const Records after = under_test(records);
   if (after.empty()) return {};
   Records before;
@@ -231,8 +232,8 @@ std::vector<Pair> baseline_pairs(const std::vector<Record>& records, const std::
     if (record.peer && record.backend == baseline) before.push_back(&record);
   }
   Pairing pairing;
-  pairing.add(after, &Pair::after, {}, true);
-  pairing.add(before, &Pair::before, {{baseline, after.front()->backend}}, true);
+  pairing.add(after, &CasePair::after, {}, true);
+  pairing.add(before, &CasePair::before, {{baseline, after.front()->backend}}, true);
   return std::move(pairing.pairs);
 }
 
@@ -309,9 +310,10 @@ Changes compare_runs(const std::vector<const Run*>& before, const std::vector<co
       after.front()->header.kind != "sweep" &&
       collect(*after.front(), threads).size() + collect(*before.front(), threads).size() > 2;
   Pairing pairing;
-  for (const Run* run : after) pairing.add(under_test(run->records), &Pair::after, {}, by_threads);
+  for (const Run* run : after)
+    pairing.add(under_test(run->records), &CasePair::after, {}, by_threads);
   for (const Run* run : before) {
-    pairing.add(under_test(run->records), &Pair::before, aliases, by_threads);
+    pairing.add(under_test(run->records), &CasePair::before, aliases, by_threads);
   }
   const double drift = machine_drift(before.back()->header, after.back()->header);
   return compare_pairs(pairing.pairs, tolerance, std::hypot(tolerance.noise, drift), false);
@@ -324,7 +326,7 @@ Changes compare_with_baseline(const std::vector<Record>& records, const std::str
 
 bool is_settled(const std::vector<Record>& layer, const std::string& baseline,
                 const Tolerance& tolerance, Index layers) {
-  const std::vector<Pair> pairs = baseline_pairs(layer, baseline);
+  const std::vector<CasePair> pairs = baseline_pairs(layer, baseline);
   const Index comparisons = 2 * layers * std::ssize(pairs);  // Room for the totals too.
   for (const Network& network : timed_networks(pairs, 0, true)) {
     for (const Shift& shift : network.shifts) {

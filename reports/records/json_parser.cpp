@@ -5,7 +5,7 @@
 namespace assay {
 namespace {
 
-using Json = nlohmann::json;
+using Parser = nlohmann::json;
 
 // Takes the parser's events as they come: a tree of the library's own would double the time.
 class ValueBuilder {
@@ -16,7 +16,7 @@ class ValueBuilder {
   bool number_unsigned(std::uint64_t number) { return add_number(std::to_string(number)); }
   bool number_float(double /*number*/, const std::string& text) { return add_number(text); }
   bool string(std::string& text) { return add(Value::of_text(text)); }
-  bool binary(Json::binary_t& /*bytes*/) { return false; }
+  bool binary(Parser::binary_t& /*bytes*/) { return false; }
   bool start_object(std::size_t /*size*/) { return open(Value::Kind::map); }
   bool start_array(std::size_t /*size*/) { return open(Value::Kind::list); }
   bool end_object() { return close(); }
@@ -25,7 +25,7 @@ class ValueBuilder {
     key_ = text;
     return true;
   }
-  bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const Json::exception&) {
+  bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const Parser::exception&) {
     return false;
   }
 
@@ -71,7 +71,7 @@ class ValueBuilder {
 
 std::optional<Value> parse_json(std::string_view text) {
   ValueBuilder builder;
-  if (!Json::sax_parse(text.begin(), text.end(), &builder)) return std::nullopt;
+  if (!Parser::sax_parse(text.begin(), text.end(), &builder)) return std::nullopt;
   return std::move(builder.root);
 }
 

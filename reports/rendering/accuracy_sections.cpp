@@ -27,7 +27,6 @@ Part accuracy_part(const std::vector<Run>& runs) {
     group.most = larger_of(group.most, *record.headroom);
   });
 
-  constexpr CellKind kNumber = CellKind::number;
   Section section{.id = "accuracy",
                   .title = "Accuracy",
                   .note =
@@ -38,10 +37,10 @@ Part accuracy_part(const std::vector<Run>& runs) {
                               {"ISA"},
                               {"Operator"},
                               {"Type"},
-                              {"Cases", kNumber},
-                              {"Bound used", kNumber},
-                              {"Ulps", kNumber},
-                              {"Relative RMS", kNumber},
+                              {"Cases", CellKind::number},
+                              {"Bound used", CellKind::number},
+                              {"Ulps", CellKind::number},
+                              {"Relative RMS", CellKind::number},
                               {"Closest to its bound"},
                               {"Contract"},
                               kTagsHeading}};

@@ -13,8 +13,6 @@
 namespace assay {
 namespace {
 
-constexpr CellKind kNumber = CellKind::number;
-
 // One suite under one set of conditions: by run, then each layer's weighted time.
 using Series = std::map<std::size_t, std::map<std::string, double>>;
 
@@ -73,8 +71,8 @@ Part changes_part(const History& history) {
       .columns = {{"Verdict", CellKind::badge},
                   {"Case"},
                   {"Target"},
-                  {"Old", kNumber},
-                  {"New", kNumber},
+                  {"Old", CellKind::number},
+                  {"New", CellKind::number},
                   {"Change", CellKind::key},
                   {"Interval"},
                   {"Against"},
@@ -128,12 +126,12 @@ Part trend_part(const std::vector<Run>& runs) {
                   .note = "Each network's time, over the layers that all of its runs timed.",
                   .columns = {{"Network"},
                               {"Target"},
-                              {"Run", kNumber},
+                              {"Run", CellKind::number},
                               {"Started"},
                               {"Commit"},
-                              {"Layers", kNumber},
-                              {"Time", kNumber},
-                              {"Since the first", kNumber}}};
+                              {"Layers", CellKind::number},
+                              {"Time", CellKind::number},
+                              {"Since the first", CellKind::number}}};
   if (runs.size() < 2) return {section};
   const bool one_cpu = std::all_of(runs.begin(), runs.end(), [&](const Run& run) {
     return run.header.machine.cpu == runs.front().header.machine.cpu;
@@ -164,16 +162,16 @@ Part runs_part(const std::vector<Run>& runs) {
       .note = runs.size() > 1
                   ? "Where a later run repeats a case, the other sections show the later result."
                   : "",
-      .columns = {{"Run", kNumber},
+      .columns = {{"Run", CellKind::number},
                   {"Started"},
                   {"Assay"},
                   {"Machine"},
                   {"Backends"},
                   {"Seed"},
-                  {"Files", kNumber},
-                  {"Passed", kNumber},
-                  {"Failed", kNumber},
-                  {"Declined", kNumber},
+                  {"Files", CellKind::number},
+                  {"Passed", CellKind::number},
+                  {"Failed", CellKind::number},
+                  {"Declined", CellKind::number},
                   {"Command", CellKind::command}}};
   for (const Run& run : runs) {
     const RunHeader& header = run.header;

@@ -15,7 +15,6 @@ namespace assay {
 namespace {
 
 using Row = std::vector<Cell>;
-constexpr CellKind kNumber = CellKind::number;
 
 std::string network_of(const Speed& speed) { return network_label(*speed.first, speed.type); }
 
@@ -251,14 +250,14 @@ class SpeedTables {
           "network's first type and target that has the same layers.",
       .columns = {{"Network"},
                   {"Target"},
-                  {"Time", kNumber},
-                  {"Speed-up", kNumber},
-                  {"GFLOP/s", kNumber},
-                  {"Of f32 peak", kNumber},
+                  {"Time", CellKind::number},
+                  {"Speed-up", CellKind::number},
+                  {"GFLOP/s", CellKind::number},
+                  {"Of f32 peak", CellKind::number},
                   {"Peer"},
-                  {"Peer's time", kNumber},
+                  {"Peer's time", CellKind::number},
                   {"Ratio", CellKind::key},
-                  {"±", kNumber},
+                  {"±", CellKind::number},
                   {"Note"},
                   kTagsHeading}};
   Section layers_{.id = "layers",
@@ -268,15 +267,15 @@ class SpeedTables {
                               {"Layer"},
                               {"Target"},
                               {"Kind"},
-                              {"Count", kNumber},
-                              {"Share", kNumber},
-                              {"Time", kNumber},
-                              {"Speed-up", kNumber},
-                              {"GFLOP/s", kNumber},
+                              {"Count", CellKind::number},
+                              {"Share", CellKind::number},
+                              {"Time", CellKind::number},
+                              {"Speed-up", CellKind::number},
+                              {"GFLOP/s", CellKind::number},
                               {"Peer"},
-                              {"Peer's time", kNumber},
+                              {"Peer's time", CellKind::number},
                               {"Ratio", CellKind::key},
-                              {"±", kNumber},
+                              {"±", CellKind::number},
                               {"Implementation"},
                               kTagsHeading}};
   Section roofline_{
@@ -289,9 +288,9 @@ class SpeedTables {
                   {"Layer"},
                   {"Target"},
                   {"Kind"},
-                  {"FLOP/byte", kNumber},
-                  {"GFLOP/s", kNumber},
-                  {"Of the roof", kNumber},
+                  {"FLOP/byte", CellKind::number},
+                  {"GFLOP/s", CellKind::number},
+                  {"Of the roof", CellKind::number},
                   {"Bound by"},
                   kTagsHeading}};
   Section wins_{
@@ -303,11 +302,11 @@ class SpeedTables {
       .columns = {{"Network"},
                   {"Layer"},
                   {"Target"},
-                  {"Time", kNumber},
-                  {"To win", kNumber},
-                  {"Of the network", kNumber},
+                  {"Time", CellKind::number},
+                  {"To win", CellKind::number},
+                  {"Of the network", CellKind::number},
                   {"Up to"},
-                  {"Behind the best peer", kNumber},
+                  {"Behind the best peer", CellKind::number},
                   kTagsHeading}};
 };
 

@@ -14,7 +14,6 @@ namespace assay {
 namespace {
 
 using Row = std::vector<Cell>;
-constexpr CellKind kNumber = CellKind::number;
 
 bool is_tuned(const Run& run, const Record& record) {
   return run.header.kind == "tune" ? !record.schedule.empty() : !run.header.database.empty();
@@ -29,8 +28,8 @@ Part tuning_part(const std::vector<Run>& runs) {
              .columns = {{"Network"},
                          {"Layer"},
                          {"Target"},
-                         {"Default", kNumber},
-                         {"Tuned", kNumber},
+                         {"Default", CellKind::number},
+                         {"Tuned", CellKind::number},
                          {"Gain", CellKind::key},
                          {"Schedule"},
                          kTagsHeading}}};

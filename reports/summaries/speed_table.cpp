@@ -13,7 +13,7 @@
 namespace assay {
 namespace {
 
-using Row = std::vector<std::string>;
+using TextRow = std::vector<std::string>;
 
 // What all the tables of a run share. A column that would say the same on every row is left out.
 struct Style {
@@ -55,7 +55,7 @@ Table speed_table(const std::string& title, const Style& style) {
   return table;
 }
 
-void add_target(Row& row, const Record& record, const Style& style) {
+void add_target(TextRow& row, const Record& record, const Style& style) {
   row.push_back(style.backends ? record.backend : "");
   row.push_back(style.isas ? record.isa : "");
   row.push_back(style.threads ? std::to_string(record.threads) : "");
@@ -79,7 +79,7 @@ const char* mark_of(PeerResult result) {
   return result == PeerResult::wrong ? "*" : result == PeerResult::one_step_off ? "~" : "";
 }
 
-Row speed_row(Row row, const Speed& speed, const Style& style) {
+TextRow speed_row(TextRow row, const Speed& speed, const Style& style) {
   add_target(row, *speed.first, style);
   if (speed.seconds <= 0) {
     const bool one_reason = speed.layers == 1 && speed.first->status != Status::pass;
@@ -124,9 +124,9 @@ std::string layer_table(const SuiteSpeed& suite, const Style& style) {
   Table table = speed_table(title_of(suite), style);
   for (const Speed& layer : suite.layers) {
     const Record& record = *layer.first;
-    Row row = speed_row({layer_label(record), std::to_string(record.count),
-                         suite.kinds.empty() ? layer.type : layer.kind},
-                        layer, style);
+    TextRow row = speed_row({layer_label(record), std::to_string(record.count),
+                             suite.kinds.empty() ? layer.type : layer.kind},
+                            layer, style);
     row.resize(table.columns.size());
     row.back() = record.impl;
     table.rows.push_back(row);
@@ -144,9 +144,9 @@ std::string layer_table(const SuiteSpeed& suite, const Style& style) {
   return to_string(table);
 }
 
-Row geometric_mean_row(const std::vector<SuiteSpeed>& suites, const Speed& network,
-                       const Style& style) {
-  Row row = {"geometric mean", "", network.type};
+TextRow geometric_mean_row(const std::vector<SuiteSpeed>& suites, const Speed& network,
+                           const Style& style) {
+  TextRow row = {"geometric mean", "", network.type};
   add_target(row, *network.first, style);
   row.resize(row.size() + 6);  // Times and rates of different suites have no useful mean.
   std::string remark;
@@ -228,8 +228,8 @@ std::string cost_table(const std::vector<Record>& records, const Style& style) {
       packings.push_back(record.timing->prepare_s);
       workspace = std::max(workspace, record.workspace_bytes);
     }
-    Row row = {target->backend, style.isas ? target->isa : "",
-               style.threads ? std::to_string(target->threads) : ""};
+    TextRow row = {target->backend, style.isas ? target->isa : "",
+                   style.threads ? std::to_string(target->threads) : ""};
     for (const std::vector<double>* costs : {&creations, &packings}) {
       row.push_back(format_seconds(median(*costs)));
       row.push_back(format_seconds(*std::max_element(costs->begin(), costs->end())));

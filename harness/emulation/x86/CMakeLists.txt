@@ -1,6 +1,6 @@
 assay_library(x86
-  SOURCES decoder.cpp disassembler.cpp float.cpp general.cpp integer.cpp interpreter.cpp
-          movement.cpp numerics.cpp tiles.cpp vector.cpp
+  SOURCES decoder.cpp disassembler.cpp float.cpp interpreter.cpp numerics.cpp vector.cpp
+  APART general.cpp integer.cpp movement.cpp tiles.cpp
   PUBLIC assay::optimized
   PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 

@@ -9,7 +9,7 @@
 namespace assay::importing {
 namespace {
 
-using Order = std::vector<std::size_t>;
+using AxisOrder = std::vector<std::size_t>;
 
 // The letters of the axes, in logical order: a, b, c..., or those of a name such as nhwc or hwio.
 std::string letters_of(const std::string& tag, std::size_t rank) {
@@ -35,7 +35,7 @@ std::optional<View> view_of(const Memory& memory, const Dims& shape) {
     return view;
   }
   const std::string letters = letters_of(memory.tag, shape.size());
-  Order order, all(shape.size());
+  AxisOrder order, all(shape.size());
   std::iota(all.begin(), all.end(), 0);
   for (const char letter : memory.tag) {
     if (letter != 'x') order.push_back(letters.find(letter));
@@ -56,7 +56,7 @@ bool same_places(const View& a, const View& b) {
 }
 
 std::optional<std::string> tag_of(const View& view) {
-  Order order(view.shape.size());
+  AxisOrder order(view.shape.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t axis) {
     return std::pair(view.strides[axis], view.shape[axis] > 1);

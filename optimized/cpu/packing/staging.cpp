@@ -11,7 +11,7 @@ namespace {
 using Dimension = Footprint::Dimension;
 using Kind = Dimension::Kind;
 
-constexpr Index kWidestChunk = 32, kLaneBytes = 4;
+constexpr Index kWidestStagedChunk = 32, kLaneBytes = 4;
 
 // In an unfolded copy, the taps of one window can still share their lines. Its rows must move by
 // one line, and lie outermost, and the other rows must leave no gaps in a last block.
@@ -117,7 +117,7 @@ Footprint lay_out(const Nest& nest, const Tiling& tiling, bool unfolds) {
   }
   const Dimension &lanes = first[0], &second = first[1];
   footprint.flat = (lanes.source == 1 || lanes.block == 1) && lanes.block == lanes.last_block &&
-                   lanes.block < kWidestChunk && second.source == lanes.block &&
+                   lanes.block < kWidestStagedChunk && second.source == lanes.block &&
                    second.target == lanes.block * footprint.element_bytes && lanes.sides == 0 &&
                    second.sides == 0 && !has_any_length(nest, lanes);
   return footprint;
@@ -177,7 +177,7 @@ Staging::Staging(const Nest& nest, const Tiling& tiling, KernelLibrary& library,
                 .to_line = lines.target};
   if (nest.a.dequantisation || (nest.a.zero_point && !nest.recipe().multiplies_bytes()))
     spec.zero_point = {.lane = lanes.sides, .line = lines.sides};
-  const Index widest = !flat && spec.transposes() ? 2 * kFewestLanes : kWidestChunk;
+  const Index widest = !flat && spec.transposes() ? 2 * kFewestLanes : kWidestStagedChunk;
   copier_ = Copier(library, spec,
                    flat || has_any_length(nest, lanes)
                        ? any_widths(widest)

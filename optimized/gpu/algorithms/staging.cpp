@@ -37,7 +37,7 @@ void order_depth(Nest& nest, Staging staging, const Recipe& recipe) {
 }
 
 // One axis of a copy, and the stride in the nest that must follow it to its new place.
-struct Dimension {
+struct StagedAxis {
   Axis axis;
   Index* stride;
 };
@@ -48,7 +48,7 @@ Nest relocate(Nest& nest, int side, bool keep_windows, Index chunk_elements, Dim
   Nest copy{{.origin = {on_side(nest.origin, side)}}, nest.depth_multiple};
   const bool unfolds = side == 0 && !keep_windows;
   if (unfolds) copy.windows = nest.windows;
-  std::vector<Dimension> lines, depth;
+  std::vector<StagedAxis> lines, depth;
   for (Axis& axis : nest.axes) {
     Index& stride = on_side(axis.stride, side);
     if (keep_windows && axis.windowed()) continue;
@@ -63,18 +63,18 @@ Nest relocate(Nest& nest, int side, bool keep_windows, Index chunk_elements, Dim
     lines.push_back({{Role::row, window.size, {window.stride}}, &window.stride});
     copy.origin.a -= window.start * window.stride;
   }
-  std::stable_sort(lines.begin(), lines.end(), [](const Dimension& x, const Dimension& y) {
+  std::stable_sort(lines.begin(), lines.end(), [](const StagedAxis& x, const StagedAxis& y) {
     return x.axis.stride.a < y.axis.stride.a;
   });
 
   Index next = 1;
-  for (Dimension& dimension : depth) {
+  for (StagedAxis& dimension : depth) {
     *dimension.stride = next;
     next = round_up(next * dimension.axis.extent, nest.depth_multiple);
     copy.axes.push_back(dimension.axis);
   }
   extents = {next = round_up(next, chunk_elements)};
-  for (Dimension& dimension : lines) {
+  for (StagedAxis& dimension : lines) {
     *dimension.stride = dimension.axis.stride.b = next;
     extents.push_back(dimension.axis.extent);
     next = static_cast<Index>(std::min(0x1p62, 1.0 * next * dimension.axis.extent));

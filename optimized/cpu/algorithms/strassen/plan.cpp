@@ -14,7 +14,7 @@
 namespace assay::optimized {
 namespace {
 
-constexpr Index kDepthUnit = 32, kMostDepth = 8192;  // Each half is then whole vectors of s16.
+constexpr Index kSplitDepthUnit = 32, kMostDepth = 8192;  // Each half is then whole vectors of s16.
 
 class StrassenPlan final : public Plan {
  public:
@@ -205,7 +205,7 @@ std::optional<Nest> strassen_nest(const Stage& stage, Isa isa) {
   auto nest = arrange(stage, stage.contractions[0], {isa});
   const Index depth = nest->inner().extent;
   if (nest->variant() == nullptr || !nest->windows.empty() || nest->row_offsets ||
-      nest->depth.size() != 1 || depth == 0 || depth % kDepthUnit != 0 || depth > kMostDepth)
+      nest->depth.size() != 1 || depth == 0 || depth % kSplitDepthUnit != 0 || depth > kMostDepth)
     return std::nullopt;
   return nest;
 }
