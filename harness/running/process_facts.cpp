@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <set>
@@ -24,7 +25,7 @@ struct MemoryUse {
 // It allocates nothing.
 MemoryUse memory_use(pid_t process) {
   std::array<char, 32> path{};
-  fmt::format_to_n(path.data(), path.size() - 1, "/proc/{}/statm", process);
+  std::snprintf(path.data(), path.size(), "/proc/%d/statm", process);
   MemoryUse use;
   const int file = open(path.data(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return use;

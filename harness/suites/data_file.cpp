@@ -22,7 +22,7 @@ using Json = nlohmann::json;
 // A file is its header's length in eight little-endian bytes, the header in JSON, then the data.
 constexpr Index kLengthBytes = 8;
 constexpr Index kHeaderLimit = Index{16} << 20;
-constexpr int kNestingLimit = 8;
+constexpr int kHeaderNestingLimit = 8;
 
 // A file gives each 4-bit value an element of its own, unless it has this tag.
 constexpr std::string_view kPackedF4 = "F4";
@@ -138,8 +138,8 @@ class Reader {
     read_exactly(text.data(), std::ssize(text));
     data_start_ = kLengthBytes + std::ssize(text);
     const auto shallow = [&](int depth, Json::parse_event_t, Json&) {
-      if (depth <= kNestingLimit) return true;
-      fail(fmt::format("the header is past the nesting limit of {}", kNestingLimit));
+      if (depth <= kHeaderNestingLimit) return true;
+      fail(fmt::format("the header is past the nesting limit of {}", kHeaderNestingLimit));
     };
     Json header = Json::parse(text, shallow, false);
     if (!header.is_object()) fail("the header is not valid JSON; write the file again");
