@@ -63,7 +63,7 @@ AssayStatus create(const AssayProblem* problem, const AssayOptions* options, Ass
 // Any children only share the memory.
 void hoard(std::size_t bytes, int children = 0, bool holds = false) {
   const std::vector<char> memory(bytes, 1);  // Zeros may be left to the system, untouched.
-  [[maybe_unused]] const char* volatile escapes = memory.data();
+  asm volatile("" : : "r"(memory.data()) : "memory");  // Or clang drops the stores.
   if (holds) pause();
   for (int child = 0; child < children; ++child) {
     if (fork() == 0) _exit(usleep(100'000));
