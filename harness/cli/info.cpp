@@ -45,7 +45,8 @@ Survey survey(const std::string& backend, const RunSettings& settings) {
       if (found.obstacle.empty()) found.obstacle = error.what();
       if (backend == "cpu") found.declined += printable(error.what()) + '\n';
     } catch (const Unavailable& error) {
-      found.obstacle = error.what();
+      found.obstacle =
+          (found.isas.empty() ? "" : "at its other ISAs, ") + std::string(error.what());
       found.broken = true;
       if (found.isas.empty()) break;
     }
