@@ -42,7 +42,8 @@ struct Offsets {
   bool operator==(const Offsets&) const = default;
 };
 
-inline constexpr std::size_t kMaxAxes = 5;  // Of one role.
+inline constexpr std::size_t kMaxAxes = 5;        // Of one role.
+inline constexpr std::size_t kMaxTensorAxes = 6;  // That move through the output, or through `b`.
 inline constexpr int kNoWindow = -1;
 
 struct Axis {

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <set>
+#include <string>
 #include <tuple>
 
 #include "optimized/lowering/phase.h"
@@ -73,6 +74,24 @@ TEST(Lower, PhasesWithoutTapsStillCoverTheirOutputs) {
   }
   EXPECT_EQ(rows, (Dims{4, 6}));
   EXPECT_EQ(depths, (Dims{3, 0}));
+}
+
+TEST(Lower, PhasesNeverMakeTooManyAxes) {
+  for (const char* input : {"[3]", "[3, 2]", "[3, 2, 4]"}) {
+    const Problem problem = problem_from(
+        std::string(
+            "{op: deconv, batch: 3, groups: 2, ic: 4, oc: 6, kernel: 2, stride: 5, input: ") +
+        input + "}");
+    const Stage stage = lower(problem)[0];
+    Index outputs = 0;
+    for (const Contraction& part : stage.contractions) {
+      EXPECT_LE(part.axes.size() - axes_of(part, Role::depth).size(), kMaxTensorAxes) << input;
+      EXPECT_LE(part.axes.size() - axes_of(part, Role::row).size(), kMaxTensorAxes) << input;
+      outputs +=
+          extent_of(part, Role::batch) * extent_of(part, Role::row) * extent_of(part, Role::column);
+    }
+    EXPECT_EQ(outputs, product(signature(problem)[kResult].view.shape)) << input;
+  }
 }
 
 TEST(Lower, LargeStridesGiveFewContractions) {

@@ -82,7 +82,7 @@ MultiIndex multi_index_of(std::vector<Axis> axes, Index multiple) {
                             [](const Axis& axis) { return axis.extent == 1; }),
              axes.end());
   if (axes.size() > kMaxAxes)
-    throw std::logic_error("a role has more axes than a MultiIndex holds");
+    throw ScheduleError("one of its passes would have more than six axes");
   MultiIndex indices{.count = 1, .inner_extent = axes[0].extent};
   if (axes.size() > 1) axes[0].extent = round_up(axes[0].extent, multiple);
   for (const Axis& axis : axes) {
