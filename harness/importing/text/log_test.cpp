@@ -34,8 +34,8 @@ TEST(Logs, NoStartOfALoggedCallGetsDefaults) {
              ("./rocblas-bench -f gemm_ex --transposeA N --transposeB N -m 64 -n 16 -k 8 --alpha 1 "
               "--a_type f16_r --lda 64 --b_type f16_r --ldb 8 --beta 0 --c_type f16_r --ldc 64 "
               "--d_type f16_r --ldd 64 --compute_type f32_r --algo 0 --solution_index 0 --flags 4"),
-             "hipblaslt-bench --api_method c -m 16 -n 24 -k 32 --transA T --a_type f16_r "
-             "--compute_type s",
+             ("hipblaslt-bench --api_method c -m 16 -n 24 -k 32 --transA T --a_type f16_r "
+              "--compute_type s"),
              "MIOpen(HIP): Command [LogCmdGemm] ./bin/MIOpenDriver gemm -m 24 -n 16 -k 32 -t 1",
              ("MIOpenDriver conv -n 2 -c 64 -H 14 -W 14 -k 8 -y 3 -x 3 -p 1 -q 1 -u 1 -v 1 -l 1 -j "
               "1 --in_layout NHWC -m conv -g 2 -F 1"),
