@@ -42,8 +42,10 @@ struct Offsets {
   bool operator==(const Offsets&) const = default;
 };
 
-inline constexpr std::size_t kMaxAxes = 5;        // Of one role.
-inline constexpr std::size_t kMaxTensorAxes = 6;  // That move through the output, or through `b`.
+inline constexpr std::size_t kMaxAxes = 5;  // Of one role.
+
+// That move through one tensor: three plain ones, and a phase and a position along each of three.
+inline constexpr std::size_t kMaxTensorAxes = 9;
 inline constexpr int kNoWindow = -1;
 
 struct Axis {

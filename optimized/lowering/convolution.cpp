@@ -1,7 +1,6 @@
 #include "optimized/lowering/convolution.h"
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <utility>
 
@@ -74,29 +73,6 @@ void add_run(Contraction& contraction, const Sides& sides, std::size_t i, const 
              {Role::depth, run.taps, b * (run.taps > 1 ? run.tap_step : 0), 0, -run.narrow_step});
 }
 
-// Whether a run's phases can be one more axis of both the output and the weights, once every
-// spatial axis is there.
-bool has_room_for_phases(const Contraction& part, std::size_t rank) {
-  return std::ranges::all_of(std::array{Role::depth, Role::row}, [&](Role lacking) {
-    const auto counts = [&](const Axis& axis) {
-      return axis.role != lacking && !axis.windowed() && axis.extent > 1;
-    };
-    return std::ranges::count_if(part.axes, counts) + rank < kMaxTensorAxes;
-  });
-}
-
-std::vector<PhaseRun> one_by_one(const std::vector<PhaseRun>& runs) {
-  std::vector<PhaseRun> single;
-  for (PhaseRun run : runs) {
-    for (Index left = std::exchange(run.phases, 1); left > 0; --left) {
-      single.push_back(run);
-      run.remainder += run.remainder_step;
-      if (run.taps > 0) ++run.first_tap;
-    }
-  }
-  return single;
-}
-
 std::vector<Contraction> towards_wide(const Sides& sides) {
   std::vector<Contraction> parts = {
       channel_axes(sides.narrow, sides.weights, sides.wide, kNarrowChannel, kWideChannel)};
@@ -108,8 +84,7 @@ std::vector<Contraction> towards_wide(const Sides& sides) {
       part.axes.push_back({Role::row, extent, sides.wide.strides[kSpatial + i]});
     const std::vector<PhaseRun> runs = phase_runs(sides.axes[i], extent);
     for (const Contraction& outer : std::exchange(parts, {})) {
-      const bool has_room = has_room_for_phases(outer, sides.axes.size());
-      for (const PhaseRun& run : has_room ? runs : one_by_one(runs))
+      for (const PhaseRun& run : runs)
         add_run((run.taps > 0 ? parts : without_taps).emplace_back(outer), sides, i, run);
     }
   }

@@ -100,12 +100,15 @@ TEST(Lower, LargeStridesGiveFewContractions) {
         "{op: deconv, ic: 1, oc: 1, input: [2, 2], kernel: 1000, stride: 1000}",
         "{op: deconv, ic: 1, oc: 1, input: [2, 2], kernel: 1500, stride: 1000, pad: 7}",
         "{op: deconv, ic: 1, oc: 1, input: [2, 2, 2], kernel: 2, stride: 200, dilation: 50}",
+        "{op: deconv, batch: 2, groups: 2, ic: 4, oc: 4, input: [2, 2, 2], kernel: 40, stride: 40}",
         "{op: conv, dir: bwd_data, ic: 1, oc: 1, input: [2500, 2500], kernel: 3, stride: 1000}"}) {
     const Problem problem = problem_from(line);
     const Stage stage = lower(problem)[0];
     Index outputs = 0;
-    for (const Contraction& part : stage.contractions)
-      outputs += extent_of(part, Role::batch) * extent_of(part, Role::row);
+    for (const Contraction& part : stage.contractions) {
+      outputs +=
+          extent_of(part, Role::batch) * extent_of(part, Role::row) * extent_of(part, Role::column);
+    }
     EXPECT_LE(stage.contractions.size(), 16U) << line;
     EXPECT_EQ(outputs, product(signature(problem)[kResult].view.shape)) << line;
   }

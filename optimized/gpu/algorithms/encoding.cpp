@@ -81,8 +81,7 @@ MultiIndex multi_index_of(std::vector<Axis> axes, Index multiple) {
   axes.erase(std::remove_if(axes.begin() + 1, axes.end(),
                             [](const Axis& axis) { return axis.extent == 1; }),
              axes.end());
-  if (axes.size() > kMaxAxes)
-    throw ScheduleError("one of its passes would have more than six axes");
+  if (axes.size() > kMaxTensorAxes) throw std::logic_error("an index has too many axes");
   MultiIndex indices{.count = 1, .inner_extent = axes[0].extent};
   if (axes.size() > 1) axes[0].extent = round_up(axes[0].extent, multiple);
   for (const Axis& axis : axes) {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "optimized/lowering/contraction.h"
 #include "optimized/lowering/epilogue.h"
 
 namespace assay::optimized::gpu {
@@ -13,7 +14,7 @@ namespace assay::optimized::gpu {
 inline constexpr int kQuad = 4;
 
 inline constexpr int kMaxWindows = 3;
-inline constexpr int kMaxAxes = 6;
+inline constexpr int kMaxLookupAxes = 6;
 
 // Slots number a call's buffers. Those past kInlineSlots do not fit a kernel's argument, and are
 // listed at the start of the workspace.
@@ -55,12 +56,12 @@ struct IndexAxis {
   Position stride;
 };
 
-// The axes of one role as a single index, innermost first. The innermost may be padded past its
+// Some axes of a contraction as a single index, innermost first. The innermost may be padded past its
 // real extent, so that no quad or chunk straddles its end.
 struct MultiIndex {
   Index count = 0, inner_extent = 0;
   int axis_count = 0;
-  IndexAxis axes[kMaxAxes];
+  IndexAxis axes[kMaxTensorAxes];
 };
 
 // How a block fetches a factor.
@@ -181,7 +182,7 @@ struct Lookup {
   Format format;
   bool nibbles = false;
   int axis_count = 0;
-  LookupAxis axes[kMaxAxes];
+  LookupAxis axes[kMaxLookupAxes];
 };
 
 // pre_ops(source - zero point) * scale, where the pre-ops are the output's operations.
