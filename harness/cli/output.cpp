@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "harness/running/interrupt.h"
+#include "harness/running/system/interrupt.h"
 #include "harness/session/share.h"
 
 namespace assay {

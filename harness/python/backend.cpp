@@ -14,7 +14,7 @@
 #include "harness/abi/bridge.h"
 #include "harness/python/description.h"
 #include "harness/python/device.h"
-#include "harness/running/service.h"
+#include "harness/running/workers/service.h"
 #include "harness/suites/case.h"
 #include "harness/suites/keys.h"
 #include "problems/contract.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "harness/running/case_record.h"
-#include "harness/running/memory_budget.h"
+#include "harness/running/system/memory_budget.h"
 #include "problems/ops/signature.h"
 #include "reports/summaries/statistics.h"
 #include "reports/summaries/table.h"

@@ -7,8 +7,8 @@
 #include <mutex>
 #include <thread>
 
-#include "harness/running/interrupt.h"
-#include "harness/running/memory_budget.h"
+#include "harness/running/system/interrupt.h"
+#include "harness/running/system/memory_budget.h"
 
 namespace assay {
 namespace {

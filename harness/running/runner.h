@@ -113,7 +113,7 @@ class BackendFailure : public std::runtime_error {
 
 // Keeps one worker for each backend, ISA and environment, started when first needed and again after
 // a crash. Workers die with the thread that started them, so a Runner stays on one thread; jobs.h
-// gives each job its own. Every call may throw Interrupted (interrupt.h) or Unavailable.
+// gives each job its own. Every call may throw Interrupted (system/interrupt.h) or Unavailable.
 class Runner {
  public:
   // Runners that work at the same time share one budget.

@@ -9,8 +9,8 @@
 #include <map>
 #include <utility>
 
-#include "harness/running/interrupt.h"
-#include "harness/running/machine.h"
+#include "harness/running/system/interrupt.h"
+#include "harness/running/system/machine.h"
 #include "harness/running/repetitions.h"
 #include "harness/running/speed_limit.h"
 #include "harness/running/tuner.h"

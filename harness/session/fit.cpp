@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/running/interrupt.h"
-#include "harness/running/machine.h"
+#include "harness/running/system/interrupt.h"
+#include "harness/running/system/machine.h"
 #include "harness/session/installation.h"
 #include "harness/session/tune.h"
 #include "harness/timing/stopwatch.h"

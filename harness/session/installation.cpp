@@ -8,7 +8,7 @@
 #include <fstream>
 
 #include "commit.h"
-#include "harness/running/machine.h"
+#include "harness/running/system/machine.h"
 #include "optimized/tuning/database.h"
 
 namespace assay {

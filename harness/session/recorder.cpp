@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "harness/running/interrupt.h"
+#include "harness/running/system/interrupt.h"
 #include "harness/running/replay.h"
 #include "harness/session/fingerprint.h"
 #include "harness/session/inputs.h"

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "harness/generating/generators.h"
-#include "harness/running/interrupt.h"
+#include "harness/running/system/interrupt.h"
 #include "harness/running/jobs.h"
-#include "harness/running/machine.h"
+#include "harness/running/system/machine.h"
 #include "harness/session/fingerprint.h"
 #include "harness/session/rule_names.h"
 #include "harness/sweeping/regressions.h"

@@ -10,7 +10,7 @@
 #include <set>
 #include <utility>
 
-#include "harness/running/interrupt.h"
+#include "harness/running/system/interrupt.h"
 #include "harness/session/installation.h"
 #include "harness/session/share.h"
 #include "problems/ops/fields.h"

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/running/protocol.h"
+#include "harness/running/workers/protocol.h"
 #include "harness/timing/stopwatch.h"
 
 namespace assay {

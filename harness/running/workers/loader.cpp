@@ -1,4 +1,4 @@
-#include "harness/running/loader.h"
+#include "harness/running/workers/loader.h"
 
 #include <dlfcn.h>
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "harness/running/machine.h"
+#include "harness/running/system/machine.h"
 
 #include <sched.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "harness/running/control_groups.h"
+#include "harness/running/system/control_groups.h"
 #include "optimized/cpu/machine/isa.h"
 
 namespace assay {

@@ -1,10 +1,10 @@
-#include "harness/running/children.h"
+#include "harness/running/workers/children.h"
 
 #include <unistd.h>
 
 #include <algorithm>
 
-#include "harness/running/process_facts.h"
+#include "harness/running/system/process_facts.h"
 
 namespace assay {
 namespace {

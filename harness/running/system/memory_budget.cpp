@@ -1,8 +1,8 @@
-#include "harness/running/memory_budget.h"
+#include "harness/running/system/memory_budget.h"
 
 #include <algorithm>
 
-#include "harness/running/machine.h"
+#include "harness/running/system/machine.h"
 
 namespace assay {
 

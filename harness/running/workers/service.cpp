@@ -1,4 +1,4 @@
-#include "harness/running/service.h"
+#include "harness/running/workers/service.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -22,11 +22,11 @@
 #include "harness/abi/bridge.h"
 #include "harness/checking/guards/device.h"
 #include "harness/checking/timed_plan.h"
-#include "harness/running/loader.h"
-#include "harness/running/memory_budget.h"
-#include "harness/running/process_facts.h"
-#include "harness/running/protocol.h"
-#include "harness/running/wire.h"
+#include "harness/running/workers/loader.h"
+#include "harness/running/system/memory_budget.h"
+#include "harness/running/system/process_facts.h"
+#include "harness/running/workers/protocol.h"
+#include "harness/running/workers/wire.h"
 #include "harness/timing/stopwatch.h"
 #include "problems/ops/fields.h"
 #include "problems/ops/scalars.h"

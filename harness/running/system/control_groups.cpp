@@ -1,4 +1,4 @@
-#include "harness/running/control_groups.h"
+#include "harness/running/system/control_groups.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -1,4 +1,4 @@
-#include "harness/running/process_facts.h"
+#include "harness/running/system/process_facts.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "harness/checking/check.h"
-#include "harness/running/backtrace.h"
-#include "harness/running/children.h"
+#include "harness/running/workers/backtrace.h"
+#include "harness/running/workers/children.h"
 #include "harness/running/runner.h"
 
 namespace assay {

@@ -1,4 +1,4 @@
-#include "harness/running/interrupt.h"
+#include "harness/running/system/interrupt.h"
 
 #include <atomic>
 #include <csignal>

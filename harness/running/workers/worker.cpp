@@ -1,4 +1,4 @@
-#include "harness/running/worker.h"
+#include "harness/running/workers/worker.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -15,11 +15,11 @@
 #include <cstring>
 #include <utility>
 
-#include "harness/running/interrupt.h"
+#include "harness/running/system/interrupt.h"
 #include "harness/running/plugin_files.h"
-#include "harness/running/process_facts.h"
-#include "harness/running/service.h"
-#include "harness/running/wire.h"
+#include "harness/running/system/process_facts.h"
+#include "harness/running/workers/service.h"
+#include "harness/running/workers/wire.h"
 #include "reports/summaries/table.h"
 
 namespace assay {

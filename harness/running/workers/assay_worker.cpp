@@ -2,8 +2,8 @@
 #include <cstdio>
 #include <string>
 
-#include "harness/running/loader.h"
-#include "harness/running/service.h"
+#include "harness/running/workers/loader.h"
+#include "harness/running/workers/service.h"
 
 int main(int count, char** arguments) {
   if (count != 3) {

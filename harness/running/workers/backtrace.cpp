@@ -1,4 +1,4 @@
-#include "harness/running/backtrace.h"
+#include "harness/running/workers/backtrace.h"
 
 #include <dlfcn.h>
 #include <elf.h>
