@@ -44,8 +44,9 @@ struct Offsets {
 
 inline constexpr std::size_t kMaxAxes = 5;  // Of one role.
 
-// That move through one tensor: three plain ones, and a phase and a position along each of three.
-inline constexpr std::size_t kMaxTensorAxes = 9;
+// That move through one tensor: three plain ones, a phase and a position along each of three, and
+// the width of a gap between taps.
+inline constexpr std::size_t kMaxTensorAxes = 10;
 inline constexpr int kNoWindow = -1;
 
 struct Axis {

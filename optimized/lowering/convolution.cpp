@@ -68,6 +68,7 @@ void add_run(Contraction& contraction, const Sides& sides, std::size_t i, const 
     contraction.axes.push_back(
         {Role::batch, run.phases, out * run.remainder_step + b * (run.taps > 0 ? 1 : 0)});
   }
+  if (run.width > 1) contraction.axes.push_back({Role::row, run.width, out});
   add_window(contraction, {run.first_narrow, sides.narrow.shape[at], sides.narrow.strides[at].a},
              {Role::row, run.positions, out * row_step, 0, 1},
              {Role::depth, run.taps, b * (run.taps > 1 ? run.tap_step : 0), 0, -run.narrow_step});

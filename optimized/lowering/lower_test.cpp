@@ -31,9 +31,9 @@ TEST(Phase, FormsExactlyTheProductsOfTheForwardPass) {
     }
     Dims visits(axis.input);
     for (const PhaseRun& run : phase_runs(axis, axis.input)) {
-      for (Index n = 0; n < run.phases * run.positions; ++n) {
-        const Index p = n % run.phases, q = n / run.phases;
-        const Index wide = run.remainder + p * run.remainder_step + q * axis.stride;
+      for (Index n = 0; n < run.phases * run.positions * run.width; ++n) {
+        const Index p = n / run.width % run.phases, q = n / run.width / run.phases;
+        const Index wide = run.remainder + p * run.remainder_step + q * axis.stride + n % run.width;
         ++visits.at(wide);
         for (Index j = 0; j < run.taps; ++j) {
           const Index narrow = run.first_narrow + q - j * run.narrow_step;
@@ -79,14 +79,16 @@ TEST(Lower, PhasesWithoutTapsStillCoverTheirOutputs) {
 TEST(Lower, PhasesNeverMakeTooManyAxes) {
   for (const char* input : {"[3]", "[3, 2]", "[3, 2, 4]"}) {
     const Problem problem = problem_from(
-        std::string(
-            "{op: deconv, batch: 3, groups: 2, ic: 4, oc: 6, kernel: 2, stride: 5, input: ") +
+        std::string("{op: deconv, batch: 3, groups: 2, ic: 4, oc: 6, kernel: 3, stride: 11, "
+                    "dilation: 3, input: ") +
         input + "}");
     const Stage stage = lower(problem)[0];
     Index outputs = 0;
     for (const Contraction& part : stage.contractions) {
       EXPECT_LE(part.axes.size() - axes_of(part, Role::depth).size(), kMaxTensorAxes) << input;
       EXPECT_LE(part.axes.size() - axes_of(part, Role::row).size(), kMaxTensorAxes) << input;
+      for (const Role role : {Role::batch, Role::row})
+        EXPECT_LE(axes_of(part, role).size(), kMaxAxes) << input;
       outputs +=
           extent_of(part, Role::batch) * extent_of(part, Role::row) * extent_of(part, Role::column);
     }
@@ -100,6 +102,7 @@ TEST(Lower, LargeStridesGiveFewContractions) {
         "{op: deconv, ic: 1, oc: 1, input: [2, 2], kernel: 1000, stride: 1000}",
         "{op: deconv, ic: 1, oc: 1, input: [2, 2], kernel: 1500, stride: 1000, pad: 7}",
         "{op: deconv, ic: 1, oc: 1, input: [2, 2, 2], kernel: 2, stride: 200, dilation: 50}",
+        "{op: deconv, ic: 1, oc: 1, input: [2, 2], kernel: 300, stride: 1000, dilation: 3}",
         "{op: deconv, batch: 2, groups: 2, ic: 4, oc: 4, input: [2, 2, 2], kernel: 40, stride: 40}",
         "{op: conv, dir: bwd_data, ic: 1, oc: 1, input: [2500, 2500], kernel: 3, stride: 1000}"}) {
     const Problem problem = problem_from(line);

@@ -4,6 +4,15 @@
 #include <numeric>
 
 namespace assay::optimized {
+namespace {
+
+// Whether a gap between taps is one more of the run's: as large as those, and as far on.
+bool continues(const PhaseRun& run, Index remainder, Index width, Index positions) {
+  return run.taps == 0 && run.width == width && run.positions == positions &&
+         (run.phases == 1 || remainder == run.remainder + run.phases * run.remainder_step);
+}
+
+}  // namespace
 
 std::vector<PhaseRun> phase_runs(const ConvAxis& axis, Index extent) {
   const Index shared = std::gcd(axis.stride, axis.dilation), period = axis.stride / shared;
@@ -32,11 +41,21 @@ std::vector<PhaseRun> phase_runs(const ConvAxis& axis, Index extent) {
   // The remainders between those have no taps, and still owe their bias and post-ops.
   std::ranges::sort(with_taps);
   with_taps.push_back(remainders);
+  const auto add_gap = [&](Index begin, Index end) {
+    if (begin == end) return;
+    if (!runs.empty() && continues(runs.back(), begin, end - begin, positions(begin))) {
+      PhaseRun& run = runs.back();
+      run.remainder_step = (begin - run.remainder) / run.phases;
+      ++run.phases;
+    } else {
+      runs.push_back({.remainder = begin, .positions = positions(begin), .width = end - begin});
+    }
+  };
   Index begin = 0;
   for (const Index end : with_taps) {
     const Index shorter = std::clamp(extent % axis.stride, begin, end);
-    if (begin < shorter) runs.push_back({begin, positions(begin), shorter - begin});
-    if (shorter < end) runs.push_back({shorter, positions(shorter), end - shorter});
+    add_gap(begin, shorter);
+    add_gap(shorter, end);
     begin = end + 1;
   }
   return runs;

@@ -20,6 +20,7 @@ struct PhaseRun {
   Index phases = 1, remainder_step = 1;
   Index taps = 0, first_tap = 0, tap_step = 1;
   Index first_narrow = 0, narrow_step = 1;
+  Index width = 1;  // Without taps, each phase stands for this many neighbouring remainders.
 };
 
 // Together they hold each of the wide tensor's `extent` positions once. Those with taps come first.

@@ -56,8 +56,8 @@ struct IndexAxis {
   Position stride;
 };
 
-// Some axes of a contraction as a single index, innermost first. The innermost may be padded past its
-// real extent, so that no quad or chunk straddles its end.
+// Some axes of a contraction as a single index, innermost first. The innermost may be padded past
+// its real extent, so that no quad or chunk straddles its end.
 struct MultiIndex {
   Index count = 0, inner_extent = 0;
   int axis_count = 0;
