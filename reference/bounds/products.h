@@ -1,5 +1,5 @@
 // The definition of every operator and direction: which elements of two factors multiply into
-// which element of the result. An operator ties the axes of src, wei and dst together, and a
+// which element of the result. An operator joins the axes of src, wei and dst, and a
 // direction only chooses which of the three is the result.
 #pragma once
 
@@ -58,25 +58,28 @@ Products products_of(const Problem& problem);
 // the shape (groups, channels of a group), or (channels).
 Products bias_gradient_products(const Problem& problem, const View& gradient);
 
-// For one coordinate of the result, calls meet(first, second) with the coordinates of each pair of
+// For one coordinate of the result, calls visit(first, second) with the coordinates of each pair of
 // the factors' elements that multiply into it along the window.
-template <class Meet>
-void for_each_meeting(const Window& window, const std::array<Index, 3>& extents, Index coordinate,
-                      Meet meet) {
-  const std::size_t counted = window.unpadded_factor(), partner = 1 - counted;
+template <class Visit>
+void for_each_pair(const Window& window, const std::array<Index, 3>& extents, Index coordinate,
+                   Visit visit) {
+  // An input has a pair for each tap at most, and for each output at most.
+  const std::size_t shorter = extents[0] < extents[1] ? 0 : 1;
+  const std::size_t counted = window.sides[2] == Window::input ? shorter : window.unpadded_factor();
+  const std::size_t partner = 1 - counted;
+  const Index step =
+      window.sides[partner] == Window::tap ? window.geometry.dilation : window.geometry.stride;
   std::array<Index, 3> at{};  // By side.
   Index &own = at[window.sides[counted]], &other = at[window.sides[partner]];
   at[window.sides[2]] = coordinate;
   for (own = 0; own < extents[counted]; ++own) {
-    if (window.sides[partner] == Window::input) {
-      other = window.input_of(at[Window::output], at[Window::tap]);
-    } else {
-      // Only a candidate: the forward equation below has the last word.
-      other = (coordinate - window.input_of(0, at[Window::tap])) / window.geometry.stride;
-    }
+    other = 0;
+    const Index reached = window.input_of(at[Window::output], at[Window::tap]);
+    // A quotient is only a candidate: the forward equation below has the last word.
+    other = window.sides[partner] == Window::input ? reached : (coordinate - reached) / step;
     if (0 <= other && other < extents[partner] &&
         window.input_of(at[Window::output], at[Window::tap]) == at[Window::input]) {
-      meet(at[window.sides[0]], at[window.sides[1]]);
+      visit(at[window.sides[0]], at[window.sides[1]]);
     }
   }
 }

@@ -72,13 +72,13 @@ Summer::Summer(const Products& products, const std::array<Factor, 2>& factors, b
 
 // The equation of a window is linear, so its solutions are evenly spaced: the first two and their
 // number describe them all.
-const Summer::Loop& Summer::meetings(std::size_t window, Index coordinate) {
+const Summer::Loop& Summer::pairs_at(std::size_t window, Index coordinate) {
   auto& [known, loop] = remembered_[window][static_cast<std::size_t>(coordinate) % kRemembered];
   if (known == coordinate) return loop;
   const auto& views = products_.views;
   const std::size_t axis = products_.windows[window].axis;
   Loop found;
-  for_each_meeting(
+  for_each_pair(
       products_.windows[window], {views[0].shape[axis], views[1].shape[axis], views[2].shape[axis]},
       coordinate, [&](Index first, Index second) {
         const Pair here = {first * views[0].strides[axis], second * views[1].strides[axis]};
@@ -140,7 +140,7 @@ Sum Summer::sum(const Dims& at, const std::array<double, 2>& zero_points) {
   bool padded = false;
   loops_ = summed_;
   for (std::size_t i = 0; i < windows.size(); ++i) {
-    loops_.push_back(meetings(i, at[windows[i].axis]));
+    loops_.push_back(pairs_at(i, at[windows[i].axis]));
     padded |= loops_.back().extent < unpadded_view.shape[windows[i].axis];
   }
 

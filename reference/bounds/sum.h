@@ -90,7 +90,7 @@ class Summer {
   };
   static constexpr std::size_t kBatch = 128;
 
-  const Loop& meetings(std::size_t window, Index coordinate);
+  const Loop& pairs_at(std::size_t window, Index coordinate);
   template <class Take>
   void read_all(Pair offsets, Take take);
   template <class Take>
@@ -107,7 +107,7 @@ class Summer {
   std::vector<Loop> summed_;
   std::vector<Pair> kept_;  // For each axis of the result.
 
-  // For each window, the meetings of recent coordinates.
+  // For each window, the pairs of recent coordinates.
   std::vector<std::vector<std::pair<Index, Loop>>> remembered_;
 
   // By the window's offset. With a large stride, counting costs far more than a sum does.

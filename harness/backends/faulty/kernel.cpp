@@ -51,14 +51,15 @@ class Summer {
                 0.0);
   }
 
-  void compute(Index row, Index group, Index position, const std::vector<Meeting>& met) {
-    if (is(Fault::unwritten_output) && met.empty()) return;
+  void compute(Index row, Index group, Index position, const std::vector<FactorPair>& pairs) {
+    if (is(Fault::unwritten_output) && pairs.empty()) return;
     for (Index column = 0; column < nest_.columns; ++column) {
-      sums_[column] += sum(row * nest_.groups + group, column * nest_.groups + group, met);
+      sums_[column] += sum(row * nest_.groups + group, column * nest_.groups + group, pairs);
       if (is(Fault::lone_tile) && is_lone_tile(row, column, position)) sums_[column] /= 2;
       if (is(Fault::sum_through_float) && !is_float(kernel_.problem.types.src))
         sums_[column] = static_cast<float>(sums_[column]);
-      epilogue_.store({row, group, column, position}, sums_[column], std::ssize(met) * nest_.depth);
+      epilogue_.store({row, group, column, position}, sums_[column],
+                      std::ssize(pairs) * nest_.depth);
       sums_[column] = 0;
     }
   }
@@ -75,16 +76,16 @@ class Summer {
            column / 2 == nest_.columns * 3 / 14;
   }
 
-  double sum(Index a_line, Index b_line, const std::vector<Meeting>& met) const {
+  double sum(Index a_line, Index b_line, const std::vector<FactorPair>& pairs) const {
     double total = 0;
     Index terms = 0;
-    for (const Meeting& meeting : met) {
-      const float* b = b_ + (b_line * nest_.b.positions() + meeting.b) * nest_.depth;
-      if (meeting.a == kInPadding) {
+    for (const FactorPair& pair : pairs) {
+      const float* b = b_ + (b_line * nest_.b.positions() + pair.b) * nest_.depth;
+      if (pair.a == kInPadding) {
         total -= src_zero_point_ * std::accumulate(b, b + nest_.depth, 0.0);
         continue;
       }
-      const float* a = a_ + (a_line * nest_.a.positions() + meeting.a) * nest_.depth;
+      const float* a = a_ + (a_line * nest_.a.positions() + pair.a) * nest_.depth;
       if (is(Fault::narrow_accumulator) && is_float(kernel_.problem.types.src)) {
         for (Index d = 0; d < nest_.depth; ++d) {
           total += double{a[d]} * b[d];
@@ -225,9 +226,9 @@ void run(const Kernel& kernel, void* const* memory, void* workspace) {
     lines -= lines % kernel.threads;
   }
   for (Index position = 0; position < nest.result.positions(); ++position) {
-    const std::vector<Meeting> met = meetings(nest, position);
+    const std::vector<FactorPair> pairs = pairs_at(nest, position);
     for (Index line = 0; line < lines; ++line) {
-      summer.compute(line / nest.groups, line % nest.groups, position, met);
+      summer.compute(line / nest.groups, line % nest.groups, position, pairs);
     }
   }
   store_bias_gradient(kernel, memory);

@@ -157,15 +157,15 @@ LoopNest make_loop_nest(const Problem& problem, Fault fault) {
   return nest;
 }
 
-std::vector<Meeting> meetings(const LoopNest& nest, Index position) {
+std::vector<FactorPair> pairs_at(const LoopNest& nest, Index position) {
   const Position& extents = nest.result.extents;
   const Position at = {position / (extents[1] * extents[2]), position / extents[2] % extents[1],
                        position % extents[2]};
-  std::vector<Meeting> all = {{}};
+  std::vector<FactorPair> all = {{}};
   for (std::size_t axis = 0; axis < kAxes; ++axis) {
-    std::vector<Meeting> longer;
-    for (const Meeting& outer : all) {
-      for (const Meeting& inner : nest.along[axis][at[axis]]) {
+    std::vector<FactorPair> longer;
+    for (const FactorPair& outer : all) {
+      for (const FactorPair& inner : nest.along[axis][at[axis]]) {
         const bool in_padding = outer.a == kInPadding || inner.a == kInPadding;
         longer.push_back({in_padding ? kInPadding : outer.a * nest.a.extents[axis] + inner.a,
                           outer.b * nest.b.extents[axis] + inner.b});

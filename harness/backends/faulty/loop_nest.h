@@ -1,6 +1,6 @@
 // Every operator and direction as one loop nest:
 //
-//   result[row, group, column, p] = sum over (i, j) in meetings(p), and over d < depth, of
+//   result[row, group, column, p] = sum over (i, j) in pairs_at(p), and over d < depth, of
 //                                   a[row, group, d, i] * b[column, group, d, j]
 //
 // where p, i and j are positions along three spatial axes. The faults of geometry are planted here.
@@ -32,7 +32,7 @@ struct Operand {
 
 inline constexpr Index kInPadding = -1;
 
-struct Meeting {
+struct FactorPair {
   Index a = 0, b = 0;
 };
 
@@ -42,12 +42,12 @@ struct LoopNest {
   Operand dense_result;  // The result's order in memory, without its gaps.
 
   // For each axis, and each of the result's coordinates along it.
-  std::array<std::vector<std::vector<Meeting>>, kAxes> along;
+  std::array<std::vector<std::vector<FactorPair>>, kAxes> along;
 };
 
 LoopNest make_loop_nest(const Problem& problem, Fault fault);
 
 // Of one of the result's positions, as positions in `a` and `b`.
-std::vector<Meeting> meetings(const LoopNest& nest, Index position);
+std::vector<FactorPair> pairs_at(const LoopNest& nest, Index position);
 
 }  // namespace assay::faulty
