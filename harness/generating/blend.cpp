@@ -17,16 +17,14 @@ namespace {
 constexpr std::array<std::string_view, 2> kChannelKeys = {"ic", "oc"};
 constexpr auto kMultiples = std::to_array<Index>({2, 4, 8, 16, 32, 64, 128});
 
-Index size_in(const Value& value) { return read_integer("", value); }
-
 Index groups_of(const Value& fields) {
-  return fields.find("groups") != nullptr ? size_in(*fields.find("groups")) : 1;
+  return fields.find("groups") != nullptr ? integer_of(*fields.find("groups")) : 1;
 }
 
 template <class Change>
 Value each_size(Value sizes, Change change) {
-  if (sizes.is_scalar()) return Value::of_integer(change(size_in(sizes)));
-  for (Value& size : sizes.items) size = Value::of_integer(change(size_in(size)));
+  if (sizes.is_scalar()) return Value::of_integer(change(integer_of(sizes)));
+  for (Value& size : sizes.items) size = Value::of_integer(change(integer_of(size)));
   return sizes;
 }
 
@@ -51,7 +49,7 @@ Problem finish(const Draft& draft) {
   const Value dense = full_fields(parse_problem(fields));
   for (const auto& [key, rule] : draft.leading) {
     fields.set(key, Value::of_integer(
-                        round_up(std::max(size_in(*dense.find(key)), rule.first), rule.second)));
+                        round_up(std::max(integer_of(*dense.find(key)), rule.first), rule.second)));
   }
   return parse_problem(fields);
 }
@@ -63,7 +61,7 @@ std::vector<Value> sizes_near(const Value& size) {
     if (std::find(near.begin(), near.end(), other) == near.end()) near.push_back(other);
   };
   if (!size.items.empty()) {
-    add(each_size(size, [&](Index) { return size_in(size.items.back()); }));
+    add(each_size(size, [&](Index) { return integer_of(size.items.back()); }));
     for (const Index more : {1, 2, 3}) add(each_size(size, [&](Index n) { return n + more; }));
   }
   for (const Index divisor : {1, 4, 32, 512}) {
@@ -95,7 +93,7 @@ class Blender {
       const Value* size = is_extent(key) ? drawn_.find(key) : nullptr;
       const bool has_size = size != nullptr && (size->is_scalar() || !size->items.empty());
       return std::tuple(is_storage(key), has_size,
-                        has_size ? size_in(size->is_scalar() ? *size : size->items.back()) : 0);
+                        has_size ? integer_of(size->is_scalar() ? *size : size->items.back()) : 0);
     };
     std::stable_sort(keys_.begin(), keys_.end(),
                      [&](auto& a, auto& b) { return order(a) < order(b); });
@@ -162,7 +160,7 @@ class Blender {
   }
 
   Index least_leading(const std::string& key) const {
-    return brief_.find(key) != nullptr ? size_in(*drawn_.find(key)) : 1;
+    return brief_.find(key) != nullptr ? integer_of(*drawn_.find(key)) : 1;
   }
 
   // Most kernels take any size, and then one question does for all.

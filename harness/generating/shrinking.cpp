@@ -18,7 +18,6 @@ namespace {
 
 using Edits = std::vector<Value>;
 
-Index number_of(const Value& value) { return read_integer("", value); }
 bool is_size(const Field& field) {
   return field.kind == FieldKind::integer || field.kind == FieldKind::axes;
 }
@@ -138,7 +137,7 @@ std::vector<Value> thinned(const Value& value, bool holds_blocks) {
 
     std::vector<Value> inner = thinned(value.items[i], is_map && value.keys[i] == "per");
     if (holds_blocks && value.items[i].is_scalar()) {
-      for (const Index size : smaller_sizes(number_of(value.items[i]), 1))
+      for (const Index size : smaller_sizes(integer_of(value.items[i]), 1))
         inner.push_back(Value::of_integer(size));
     }
     for (const Value& item : inner) all.emplace_back(value).items[i] = item;
@@ -176,18 +175,18 @@ void shrink_row_groups(const Problem& problem, const Value& fields, Edits& edits
 
 // Channels are totals, so they move in whole groups, and groups take their channels with them.
 void shrink_integers(const Value& fields, Edits& edits) {
-  const Index groups = fields.find("groups") != nullptr ? number_of(*fields.find("groups")) : 1;
+  const Index groups = fields.find("groups") != nullptr ? integer_of(*fields.find("groups")) : 1;
   for (std::size_t i = 0; i < fields.keys.size(); ++i) {
     const std::string& key = fields.keys[i];
     if (find_field(key)->kind != FieldKind::integer) continue;
     const Index unit = key == "ic" || key == "oc" ? groups : 1;
-    const Index size = number_of(fields.items[i]) / unit;
+    const Index size = integer_of(fields.items[i]) / unit;
     if (size == 0 && key.starts_with("stride_")) continue;
     for (const Index smaller : smaller_sizes(size, 1)) {
       Value& edit = edits.emplace_back(with(fields, key, Value::of_integer(smaller * unit)));
       if (key != "groups") continue;
       for (const std::string_view total : {"ic", "oc"}) {
-        edit.set(total, Value::of_integer(number_of(*fields.find(total)) / groups * smaller));
+        edit.set(total, Value::of_integer(integer_of(*fields.find(total)) / groups * smaller));
       }
     }
   }
@@ -201,7 +200,7 @@ void shrink_axes(const Problem& problem, const Value& fields, Edits& edits) {
     for (std::size_t at = 0; field.kind == FieldKind::axes && at < fields.items[i].items.size();
          ++at) {
       for (const Index smaller :
-           smaller_sizes(number_of(fields.items[i].items[at]), field.minimum)) {
+           smaller_sizes(integer_of(fields.items[i].items[at]), field.minimum)) {
         Value edit = fields;
         edit.items[i].items[at] = Value::of_integer(smaller);
         edits.push_back(edit);
@@ -221,12 +220,12 @@ void shrink_axes(const Problem& problem, const Value& fields, Edits& edits) {
 
 bool covers_sizes(const Value& large, const Value& small) {
   if (small.is_scalar()) {
-    const Index needed = number_of(small), given = number_of(large);
+    const Index needed = integer_of(small), given = integer_of(large);
     return needed == 0 ? given == 0 : given >= needed;
   }
   std::size_t matched = 0;  // Axes may have been dropped, but not reordered.
   for (const Value& size : large.items) {
-    if (matched < small.items.size() && number_of(size) >= number_of(small.items[matched]))
+    if (matched < small.items.size() && integer_of(size) >= integer_of(small.items[matched]))
       ++matched;
   }
   return matched == small.items.size();

@@ -22,6 +22,9 @@ Index read_integer(std::string_view key, const Value& value);
 float read_real(std::string_view key, const Value& value);  // Finite.
 bool read_boolean(std::string_view key, const Value& value);
 
+// Of a value that has been validated, and so needs no key for an error.
+inline Index integer_of(const Value& value) { return read_integer("", value); }
+
 // Any type: validation has the last word. `use` only chooses those that an error suggests.
 DataType read_type(std::string_view key, const Value& value, TypeUse use = TypeUse::input);
 std::vector<std::string_view> type_names(TypeUse use);
