@@ -2,31 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "harness/session/fingerprint.h"
 #include "harness/suites/shard_assignment.h"
 
 namespace assay {
-namespace {
-
-// Those of the cases that the filter left out are inputs as well.
-void protect_data_files(const RunOptions& options, const std::vector<Case>& selected) {
-  for (const Case& subject : selected) refuse_to_overwrite(options, subject.data);
-  std::error_code absent;
-  if (options.selection.filter.empty() || !std::filesystem::exists(options.out, absent)) return;
-  Selection whole = options.selection;
-  whole.filter.clear();
-  std::vector<Case> all;
-  try {
-    all = load_cases(whole);
-  } catch (const InputError&) {
-    return;  // The filter is there to pass over these.
-  }
-  for (const Case& subject : all) refuse_to_overwrite(options, subject.data);
-}
-
-}  // namespace
 
 std::string label_of(const std::string& suite, const std::string& name) {
   return suite.empty() || name.empty() ? suite + name : suite + "/" + name;
@@ -43,7 +22,6 @@ Share select_share(const RunOptions& options) {
     throw InputError({"usage"}, "name a suite file, or give a problem with -p");
   }
   std::vector<Case> cases = load_cases(options.selection);
-  protect_data_files(options, cases);
   Share share{.indices = shard_indices(cases, options.shard)};
   if (options.case_number) {
     if (*options.case_number > std::ssize(share.indices)) {

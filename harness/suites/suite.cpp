@@ -87,6 +87,7 @@ class Sources {
   }
 
   const Scope& scope() const { return scope_; }
+  std::vector<std::string> paths() const { return reader_.paths(); }
 
   // A file's includes come before its own problems.
   void for_each_file(const Visit& visit) const {
@@ -183,10 +184,25 @@ std::vector<Case> load_cases(const Selection& selection) {
   return expander.finish();
 }
 
-std::vector<std::string> suite_files(const Selection& selection) {
-  SuiteReader reader(selection.search_folders);
-  for (const std::string& path : selection.suites) reader.read(path);
-  return reader.paths();
+std::set<std::string> input_files(const Selection& selection) {
+  const Sources sources(selection,
+                        {"name", "count", "data", "rank", "threads", "tier", "extensions"});
+  const std::vector<std::string> suites = sources.paths();
+  std::set<std::string> files(suites.begin(), suites.end());
+  const auto add_data = [&files](const Layer& layer) {
+    for (const Entry& entry : layer) {
+      if (entry.key != "data") continue;
+      for (const NodePointer& choice : items_of(entry.value))
+        files.insert(resolve_path(choice->text, entry.location));
+    }
+  };
+  sources.for_each_file([&](const SuiteFile& file, const Scope& scope) {
+    add_data(file.defaults);
+    add_data(file.matrix);
+    for (const Layer* set : scope.sets) add_data(*set);
+    for (const NodePointer& problem : file.problems) add_data(problem->entries);
+  });
+  return files;
 }
 
 std::vector<SweepSpace> load_sweeps(const Selection& selection) {

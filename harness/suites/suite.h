@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,8 +25,9 @@ struct Selection {
 // problem, so a missing, truncated or mismatched one is found now.
 std::vector<Case> load_cases(const Selection& selection);
 
-// Every suite file that the selection reads, included ones too. Throws InputError.
-std::vector<std::string> suite_files(const Selection& selection);
+// Every suite that the selection reads, and every data file that is named there, even for a problem
+// that gives no case. Throws InputError.
+std::set<std::string> input_files(const Selection& selection);
 
 // One space for each `sweep:` section, or the whole space where no suite is named. Settings narrow
 // every one of them. Throws InputError.
