@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "harness/suites/keys.h"
+#include "problems/ops/field_table.h"
 #include "problems/ops/scalars.h"
 
 namespace assay {
@@ -17,7 +18,7 @@ class Matcher {
   explicit Matcher(const Case& subject)
       : subject_(subject), fields_(full_fields(subject.problem)) {}
 
-  // Plain sizes turn most rules away, and cost no parsing.
+  // The quick test turns most rules away.
   bool matches(const Value& match) {
     const auto every_key = [&match](const auto& holds) {
       for (std::size_t i = 0; i < match.keys.size(); ++i) {
@@ -43,12 +44,29 @@ class Matcher {
            std::ranges::none_of(own.items, is_it);
   }
 
-  // False only where the value names a size that the problem's own value lacks.
+  // For a key that is read into one member of the problem, and bears on no other.
+  bool changes_its_member(const Field& field, const Value& value) const {
+    const FieldTable& rows = field_table(subject_.problem.op);
+    const auto is_it = [&field](const FieldRow& row) { return row.field.key == field.key; };
+    Problem changed = subject_.problem;
+    try {
+      std::ranges::find_if(rows, is_it)->read({field, value, fields_}, changed);
+    } catch (const ProblemError&) {
+      return true;
+    }
+    return changed != subject_.problem;
+  }
+
+  // False only where it is plain, without parsing a whole problem, that the value is another.
   bool may_have(const std::string& key, const Value& value) const {
     if (key == "name") return subject_.name == value.text;
     if (key == "suite") return subject_.suite == value.text;
     const Field* field = find_field(subject_.problem.op, key);
     if (field == nullptr) return false;
+    if (field->kind == FieldKind::real || field->kind == FieldKind::post_ops ||
+        field->kind == FieldKind::pre_ops) {
+      return !changes_its_member(*field, value);
+    }
     const Value* own = fields_.find(key == "pad" ? "pad_begin" : std::string_view(key));
     if (own == nullptr || (field->kind != FieldKind::integer && field->kind != FieldKind::axes)) {
       return true;

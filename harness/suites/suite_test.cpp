@@ -225,18 +225,22 @@ TEST_F(Suites, RulesMatchByMeaningAndStayInTheirOwnSuite) {
   EXPECT_FALSE(find_required_support(f16_conv, "cpu", "avx2"));
 }
 
-TEST_F(Suites, RulesMatchSizesInEverySpelling) {
+TEST_F(Suites, RulesMatchInEverySpelling) {
   const auto matches = [&](const std::string& keys) {
     const auto cases =
         load("known_failures: [{match: {" + keys + "}, reason: why}]\nproblems: [{op: conv, " +
-             "ic: 10, oc: 4, input: [20, 30], kernel: 3, pad: 2}]");
+             "ic: 10, oc: 4, input: [20, 30], kernel: 3, pad: 2, " +
+             "post_ops: [{clip: [0, 6]}, {sum: 1}], pre_ops: {wei: [relu]}}]");
     return find_known_failure(cases.at(0), "cpu", "avx2") != nullptr;
   };
-  for (const char* keys : {"ic: 10", "ic: '10'", "ic: [3, 10]", "input: 20x30", "input: [[20, 30]]",
-                           "kernel: 3", "kernel: 3x3", "pad: 2", "pad_end: 2", "stride: 1"})
+  for (const char* keys :
+       {"ic: 10", "ic: '10'", "ic: [3, 10]", "input: 20x30", "input: [[20, 30]]", "kernel: 3",
+        "kernel: 3x3", "pad: 2", "pad_end: 2", "stride: 1", "pre_ops: {wei: ReLU}",
+        "post_ops: [[{clip: [0.0, 6e0]}, {sum: {scale: 1}}]]"})
     EXPECT_TRUE(matches(keys)) << keys;
-  for (const char* keys : {"ic: 4", "ic: '11'", "input: 30x20", "input: 20x31", "input: 20",
-                           "kernel: 3x2", "pad: 0", "pad: 3"})
+  for (const char* keys :
+       {"ic: 4", "ic: '11'", "input: 30x20", "input: 20x31", "input: 20", "kernel: 3x2", "pad: 0",
+        "pad: 3", "pre_ops: {src: relu}", "post_ops: [[{clip: [0, 5]}, {sum: 1}]]"})
     EXPECT_FALSE(matches(keys)) << keys;
 }
 
