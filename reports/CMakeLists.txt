@@ -5,7 +5,7 @@ assay_library(reports COLD
   SOURCES ${CMAKE_CURRENT_BINARY_DIR}/page.cpp comparing/accuracy_change.cpp comparing/history.cpp
           comparing/changes.cpp comparing/default_plan.cpp comparing/lineage.cpp
           comparing/time_change.cpp comparing/time_history.cpp
-          records/environment.cpp
+          records/backend_name.cpp records/digest.cpp records/environment.cpp
           records/json.cpp records/json_parser.cpp records/merging.cpp records/naming.cpp
           records/output_file.cpp
           records/reading.cpp records/record.cpp records/results_file.cpp records/resuming.cpp

@@ -126,13 +126,17 @@ class Stale : public Gate {
   // Each of these is a change to what is tested, though the command stays the same.
   void for_each_change(const std::function<void(const std::string& change)>& try_it) {
     fs::copy_file(ASSAY_EMPTY_PLUGIN, folder_ / "library.so");
-    write("mine.env", "LD_PRELOAD=./library.so\nASAN_OPTIONS=verify_asan_link_order=0\n");
+    fs::copy_file(ASSAY_EMPTY_PLUGIN, folder_ / "opened_later.so");
+    write("mine.env",
+          "LD_PRELOAD=./library.so\nASAN_OPTIONS=verify_asan_link_order=0\n"
+          "TEST_PLUGIN_OPENS=./opened_later.so\n");
     ASSERT_EQ(shell("assay check --backend ./mine.so --schedule wrong --dump . " + problems({2}) +
                     "; mv *.safetensors data"),
               0);
     write("suite.yaml", "problems: [{op: gemm, m: 2, n: 3, k: 5, data: data}, " + problem(3) + "]");
     for (const char* change :
-         {"echo >> mine.so", "echo >> library.so", "echo A=1 >> mine.env",
+         {"echo >> mine.so", "echo >> library.so", "echo >> opened_later.so",
+          "echo A=1 >> mine.env",
           "printf x | dd of=data conv=notrunc bs=1 seek=$(($(wc -c < data) - 4))"}) {
       SCOPED_TRACE(change);
       try_it(change);
@@ -178,6 +182,17 @@ TEST_F(Stale, ShardsOfTwoVersionsOfALibraryDoNotMerge) {
             0);
   EXPECT_EQ(shell(second + elsewhere + merge), 2);
   EXPECT_TRUE(has(read("err"), "depends on libv.so.1, which has changed"));
+}
+
+TEST_F(Stale, ResultsAreNotResumedUnderAVariableThatChoosesOtherCode) {
+  const std::string check =
+      " assay check --backend ./mine.so --out results --resume" + problems({2});
+  ASSERT_EQ(shell("MINE_UNROLL=2" + check), 0);
+  EXPECT_EQ(shell("MINE_UNROLL=2 CUDA_VISIBLE_DEVICES=3 MINE_CACHE=/elsewhere OTHER=1" + check), 0);
+  for (const char* variables : {"MINE_UNROLL=4", "", "MINE_UNROLL=2 DNNL_MAX_CPU_ISA=SSE41"}) {
+    EXPECT_EQ(shell(variables + check), 2) << variables;
+    EXPECT_TRUE(has(read("err"), "the variable"));
+  }
 }
 
 TEST_F(Stale, ResultsAreNotResumedUnderAnotherShareToCheck) {

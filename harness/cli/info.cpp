@@ -6,8 +6,8 @@
 
 #include "harness/cli/common_options.h"
 #include "harness/importing/formats.h"
-#include "harness/running/system/machine.h"
 #include "harness/running/plugin_files.h"
+#include "harness/running/system/machine.h"
 #include "reports/page/page.h"
 #include "reports/summaries/table.h"
 

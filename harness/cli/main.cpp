@@ -8,9 +8,9 @@
 #include <cstdio>
 
 #include "harness/cli/command.h"
+#include "harness/running/runner.h"
 #include "harness/running/system/interrupt.h"
 #include "harness/running/system/memory_budget.h"
-#include "harness/running/runner.h"
 #include "harness/session/installation.h"
 #include "harness/suites/input_error.h"
 #include "optimized/tuning/database.h"

@@ -255,10 +255,13 @@ TEST_F(Program, AWorkerDiesWithAKilledSupervisor) {
 }
 
 TEST_F(Program, APluginsChildrenDieWithAKilledSupervisor) {
-  const auto [run, child] = start_hanging_run(kLeavesAChild);
-  kill(run, SIGKILL);
-  finish(run);
-  EXPECT_TRUE(goes_away(child));
+  for (const char* options : {"", " --in-process"}) {
+    write("err", "");
+    const auto [run, child] = start_hanging_run(kLeavesAChild, options);
+    kill(run, SIGKILL);
+    finish(run);
+    EXPECT_TRUE(goes_away(child)) << options;
+  }
 }
 
 TEST_F(Program, ACrashNamesItsFunctionAndLine) {

@@ -1,4 +1,5 @@
 // A plain f32 matrix product for program_test.cpp, which misbehaves as its row count asks.
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -48,6 +49,7 @@ AssayStatus create(const AssayProblem* problem, const AssayOptions* options, Ass
   std::strcpy(message->text, "sixteen rows");
   if (rows == kDeclines) return ASSAY_DECLINED;
   if (rows > 0 && std::getenv("TEST_PLUGIN_ONLY_EMPTY") != nullptr) return ASSAY_DECLINED;
+  if (const char* library = std::getenv("TEST_PLUGIN_OPENS")) dlopen(library, RTLD_NOW);
   const std::string_view schedule =
       std::getenv("TEST_PLUGIN_WRONG") != nullptr ? "wrong" : options->schedule;
   info->plan =
@@ -90,7 +92,8 @@ AssayStatus run(void* opaque, const AssayCall* call, AssayText* /*message*/) {
   if (m == kChildHoards) wait(nullptr);
   if (static bool has_shared = false; m == kChildrenShare && !std::exchange(has_shared, true))
     hoard(std::size_t{64} << 20, 8);
-  if (m == kHangs || (m == kLeavesAChild && fork() == 0)) std::printf("hanging in %d\n", getpid());
+  if (m == kHangs || (m == kLeavesAChild && fork() == 0))
+    std::fprintf(stderr, "hanging in %d\n", getpid());
   while (m == kHangs || m == kLeavesAChild) pause();
 
   for (int64_t at = 0; at < m * n; ++at) {

@@ -108,9 +108,9 @@ class Program : public testing::Test {
   }
 
   // Starts a run, and returns it and its worker once that has begun to hang.
-  std::pair<pid_t, pid_t> start_hanging_run(int rows = kHangs) {
+  std::pair<pid_t, pid_t> start_hanging_run(int rows = kHangs, const std::string& options = "") {
     const pid_t run = start("exec assay check --backend ./mine.so --timeout 600 --out results" +
-                            problems({2, rows, 3}));
+                            problems({2, rows, 3}) + options);
     for (int tries = 0; tries < 6000 && !read("err").ends_with('\n'); ++tries) usleep(10000);
     const std::string said = read("err");
     return {run, std::stoi(said.substr(said.rfind(' ')))};

@@ -27,6 +27,7 @@ struct AssayInterpreter {
   AssayStatus (*run)(std::uint64_t plan, void* const* tensors, void* stream);
   void (*destroy)(std::uint64_t plan);
   void (*skip_kernels)(int on);
+  AssayStatus (*new_modules)();
 };
 
 namespace assay::python {
@@ -51,7 +52,6 @@ const AssayInterpreter* interpreter = nullptr;
 thread_local std::string reply;
 std::string backend_name, version;
 std::vector<Kernel> kernels;
-std::vector<std::string> modules;
 const AssayDevice* chosen_device = nullptr;
 
 void require_success(AssayStatus status) {
@@ -165,16 +165,22 @@ AssayBackend load(const std::string& path, const std::string& isa) {
   backend_name = file.at("name");
   version = file.at("version");
   for (const Json& kernel : file.at("kernels")) kernels.push_back(read_kernel(kernel));
-  for (const Json& bytes : file.at("modules")) {
-    std::string& module = modules.emplace_back();
-    for (const Json& byte : bytes) module += static_cast<char>(byte.get<int>());
-  }
   if (const Json& hip = file.at("hip"); !hip.is_null()) {
     chosen_device = hip_device(hip.at("library"), hip.at("isa"));
   } else if (file.at("device") == "cuda") {
     chosen_device = cuda_device();
   }
   return plugin::make_backend<PythonPlan>(backend_name.c_str());
+}
+
+std::vector<std::string> new_modules() {
+  require_success(interpreter->new_modules());
+  std::vector<std::string> files;
+  for (const Json& bytes : Json::parse(reply)) {
+    std::string& file = files.emplace_back();
+    for (const Json& byte : bytes) file += static_cast<char>(byte.get<int>());
+  }
+  return files;
 }
 
 }  // namespace
@@ -190,5 +196,5 @@ extern "C" [[gnu::visibility("default")]] int assay_serve(const char* supervisor
   assay::python::interpreter = interpreter;
   return assay::serve_supervisor(supervisor, {.load = assay::python::load,
                                               .skip_kernels = interpreter->skip_kernels,
-                                              .modules = [] { return assay::python::modules; }});
+                                              .new_modules = assay::python::new_modules});
 }

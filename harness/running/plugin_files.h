@@ -4,16 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "reports/records/backend_name.h"
+
 namespace assay {
-
-// A backend is a path where it has a slash or ends in .so or .py, and otherwise a name.
-bool is_plugin_path(const std::string& backend);
-
-// FILE.py, or FILE.py:NAME for one kernel of that file.
-bool is_python_file(const std::string& backend);
-
-// The file itself, without any :NAME.
-std::string without_kernel_name(const std::string& backend);
 
 // Also true for the name of a Python file in the folder.
 bool runs_in_python(const std::string& backend, const std::string& folder);

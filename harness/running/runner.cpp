@@ -13,15 +13,16 @@
 
 #include "harness/running/case_record.h"
 #include "harness/running/diagnosis.h"
+#include "harness/running/plugin_files.h"
+#include "harness/running/replay.h"
 #include "harness/running/system/machine.h"
 #include "harness/running/system/memory_budget.h"
-#include "harness/running/plugin_files.h"
 #include "harness/running/system/process_facts.h"
-#include "harness/running/replay.h"
 #include "harness/running/workers/worker.h"
 #include "harness/suites/input_error.h"
 #include "problems/ops/fields.h"
 #include "problems/ops/signature.h"
+#include "reports/records/digest.h"
 
 namespace assay {
 namespace {
@@ -63,6 +64,15 @@ std::unique_ptr<Holder> holder_for(const std::string& plugin, const Target& targ
   const std::vector<std::string> environment = worker_environment(plugin, target.environment);
   return std::make_unique<Worker>(worker_command(plugin, settings.plugin_folder, environment),
                                   plugin, environment);
+}
+
+const auto kProgramStart = std::filesystem::file_time_type::clock::now();
+
+// What a JIT compiler wrote during this run is not, and may be written over for the next problem.
+bool is_part_of_a_build(const std::string& file) {
+  std::error_code absent;
+  return std::filesystem::last_write_time(file, absent) < kProgramStart && !absent &&
+         !is_system_library(file);
 }
 
 // That is the machine's lack, and no fault of the backend.
@@ -125,8 +135,9 @@ struct Runner::State {
   struct Seat {
     std::unique_ptr<Holder> worker;
     BackendInfo info;
-    std::vector<std::string> files;
-    TimeLimits timing_limits;  // For the plan that it holds.
+    std::vector<std::string> files;             // Of its code, once it had started.
+    std::map<std::string, std::string> loaded;  // Since then, as in a Record.
+    TimeLimits timing_limits;                   // For the plan that it holds.
 
     std::deque<Predecessor> history;  // Of this worker.
     std::vector<Predecessor> before_failure;
@@ -221,6 +232,10 @@ struct Runner::State {
     try {
       const Reply reply =
           seat.worker->ask(std::move(question), limits_for(subject.problem, used, record.emulated));
+      for (const std::string& file : reply.files) {
+        if (is_part_of_a_build(file)) seat.loaded[file] = digest_of_file(file);
+      }
+      record.loaded = seat.loaded;
       require_memory(reply);
       if (reply.answer != Answer::done) {
         throw BackendFailure(Status::fail, std::string(kHarnessCheck), "",

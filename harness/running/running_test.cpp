@@ -9,13 +9,13 @@
 #include <latch>
 #include <numeric>
 
-#include "harness/running/system/control_groups.h"
 #include "harness/running/jobs.h"
-#include "harness/running/system/machine.h"
 #include "harness/running/plugin_files.h"
-#include "harness/running/workers/protocol.h"
 #include "harness/running/replay.h"
 #include "harness/running/speed_limit.h"
+#include "harness/running/system/control_groups.h"
+#include "harness/running/system/machine.h"
+#include "harness/running/workers/protocol.h"
 #include "harness/running/workers/wire.h"
 
 namespace assay {

@@ -9,10 +9,10 @@
 #include <map>
 #include <utility>
 
-#include "harness/running/system/interrupt.h"
-#include "harness/running/system/machine.h"
 #include "harness/running/repetitions.h"
 #include "harness/running/speed_limit.h"
+#include "harness/running/system/interrupt.h"
+#include "harness/running/system/machine.h"
 #include "harness/running/tuner.h"
 #include "harness/session/fingerprint.h"
 #include "harness/session/rule_names.h"

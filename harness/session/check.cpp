@@ -1,7 +1,7 @@
 #include "harness/session/check.h"
 
-#include "harness/running/system/interrupt.h"
 #include "harness/running/jobs.h"
+#include "harness/running/system/interrupt.h"
 #include "harness/session/rule_names.h"
 #include "harness/session/share.h"
 

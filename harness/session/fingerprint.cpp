@@ -2,10 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <filesystem>
-#include <fstream>
-#include <functional>
 #include <map>
 
 #include "harness/running/plugin_files.h"
@@ -13,16 +10,6 @@
 #include "reports/records/merging.h"
 
 namespace assay {
-
-void Fingerprint::add_bytes(std::string_view bytes) {
-  for (const char byte : bytes)
-    state_ = (state_ ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-}
-
-void Fingerprint::add(std::string_view text) {
-  add_bytes(std::to_string(text.size()) + ':');
-  add_bytes(text);
-}
 
 void Fingerprint::add(const Expectations* expectations) {
   if (expectations == nullptr) return;
@@ -73,36 +60,22 @@ void Fingerprint::add(const RunOptions& options) {
   if (!options.settings.database.empty()) add_file(options.settings.database);
 }
 
-void Fingerprint::add_file(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::array<char, 1 << 16> buffer{};
-  while (file.read(buffer.data(), buffer.size()).gcount() > 0) {
-    // A library may be a gigabyte, and this hash is the quicker one.
-    const std::string_view block(buffer.data(), file.gcount());
-    add(std::to_string(std::hash<std::string_view>()(block)));
-  }
-}
-
-std::string Fingerprint::text() const { return fmt::format("{:016x}", state_); }
-
 BackendVersion version_of(const LoadedBackend& backend) {
   namespace fs = std::filesystem;
   const std::string& path = backend.info.path;
-  Fingerprint plugin, environment;
-  plugin.add_file(without_kernel_name(path));
+  Digest environment;
   environment.add_file(environment_file(path));
   for (const std::string& setting : backend.environment) environment.add(setting);
 
-  std::map<std::string, Fingerprint> parts = {{"its environment", environment}};
+  std::map<std::string, Digest> parts = {{"its environment", environment}};
   for (const std::string& library : backend.libraries) {
     std::error_code absent;
     if (fs::equivalent(library, without_kernel_name(path), absent)) continue;
-    const std::string real = fs::weakly_canonical(library, absent);
-    const bool is_system = real.starts_with("/lib") || real.starts_with("/usr/lib");
     const std::string name = fs::path(library).filename();
-    parts[is_system ? kSystemLibraries : name].add_file(library);
+    parts[is_system_library(library) ? kSystemLibraries : name].add_file(library);
   }
-  BackendVersion version{backend.name, path, backend.info.version, plugin.text()};
+  BackendVersion version{backend.name, path, backend.info.version,
+                         digest_of_file(without_kernel_name(path))};
   version.own_name = backend.info.name;
   for (const auto& [name, part] : parts) version.depends_on[name] = part.text();
   return version;

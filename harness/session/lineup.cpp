@@ -6,8 +6,8 @@
 #include <cstdlib>
 
 #include "harness/backends/faulty/catalogue.h"
-#include "harness/running/system/machine.h"
 #include "harness/running/plugin_files.h"
+#include "harness/running/system/machine.h"
 #include "optimized/tuning/database.h"
 #include "problems/ops/fields.h"
 

@@ -8,8 +8,8 @@
 #include <filesystem>
 #include <utility>
 
-#include "harness/running/system/interrupt.h"
 #include "harness/running/replay.h"
+#include "harness/running/system/interrupt.h"
 #include "harness/session/fingerprint.h"
 #include "harness/session/inputs.h"
 #include "harness/session/installation.h"
@@ -116,12 +116,14 @@ std::vector<Record> Recorder::take_resumed_records() {
 
 void Recorder::add(Record record) {
   record.case_number = case_number_of(agenda_, records_);
+  std::erase_if(record.loaded, [this](const auto& file) { return loaded_.contains(file); });
   if (file_) file_->append(record);
   count(record);
 }
 
 void Recorder::count(const Record& record) {
   ++records_;
+  loaded_.insert(record.loaded.begin(), record.loaded.end());
   summary_.tally.add(record);
   summary_.notices += std::ssize(record.notices);
 }

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -74,6 +75,7 @@ class Recorder {
   Stopwatch clock_;
   std::optional<ResultsFile> file_;
   std::optional<Results> kept_;
+  std::set<std::pair<const std::string, std::string>> loaded_;  // That the file has by now.
   Index records_ = 0, resumed_cases_ = 0;
   RunSummary summary_;
 };

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "harness/generating/generators.h"
-#include "harness/running/system/interrupt.h"
 #include "harness/running/jobs.h"
+#include "harness/running/system/interrupt.h"
 #include "harness/running/system/machine.h"
 #include "harness/session/fingerprint.h"
 #include "harness/session/rule_names.h"

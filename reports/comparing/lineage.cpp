@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <set>
 
+#include "reports/records/backend_name.h"
+
 namespace assay {
 namespace {
 
@@ -16,11 +18,6 @@ std::set<std::string> backends_under_test(const Run& run) {
 }
 
 std::string file_name(const std::string& path) { return std::filesystem::path(path).filename(); }
-
-bool is_path(const std::string& backend) {
-  return backend.find('/') != std::string::npos || backend.ends_with(".so") ||
-         backend.ends_with(".py") || backend.find(".py:") != std::string::npos;
-}
 
 // A Python plug-in is called after its file, so only the KERNEL of FILE.py:KERNEL is its own.
 std::string own_name_of(const RunHeader& header, const std::string& path) {
@@ -39,7 +36,7 @@ std::map<std::string, std::string> Lineages::add(
   std::vector<std::string> paths;
   for (const std::string& backend : backends_under_test(run)) {
     lineages[backend] = backend;
-    if (is_path(backend)) paths.push_back(backend);
+    if (is_plugin_path(backend)) paths.push_back(backend);
   }
   if (paths.size() != 1) return lineages;
 

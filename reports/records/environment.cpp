@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 #include <filesystem>
+#include <iterator>
 #include <string_view>
 
 namespace assay {
@@ -25,6 +26,24 @@ constexpr std::array kPrefixes = {
     "PYTORCH_", "TORCH_", "TORCHINDUCTOR_", "TRITON_", "XLA_"};
 constexpr std::array kSecretWords = {"AUTH", "CREDENTIAL", "KEY", "PASS", "SECRET", "TOKEN", "URL"};
 
+// A build's digests cover what Assay's, the loader's and Python's variables choose.
+constexpr std::array kIncidentalPrefixes = {"ASSAY_", "LD_", "PYTHON"};
+constexpr std::array kIncidentalEndings = {"_VISIBLE_DEVICES", "_AFFINITY", "_PLACES",
+                                           "_NUM_THREADS", "_VERBOSE"};
+
+std::string_view variable_name(std::string_view setting) {
+  return setting.substr(0, setting.find('='));
+}
+
+bool is_incidental(std::string_view setting) {
+  const std::string_view name = variable_name(setting);
+  const auto starts = [name](const char* part) { return name.starts_with(part); };
+  const auto ends = [name](const char* part) { return name.ends_with(part); };
+  return setting.substr(name.size()).starts_with("=/") ||
+         std::ranges::any_of(kIncidentalPrefixes, starts) ||
+         std::ranges::any_of(kIncidentalEndings, ends);
+}
+
 std::string prefix_of(const BackendVersion& backend) {
   std::string prefix = std::filesystem::path(backend.name).stem();
   if (prefix.starts_with("lib")) prefix.erase(0, 3);
@@ -42,7 +61,7 @@ std::vector<std::string> relevant_environment(const char* const* environment,
   std::vector<std::string> prefixes(kPrefixes.begin(), kPrefixes.end()), kept;
   for (const BackendVersion& backend : backends) prefixes.push_back(prefix_of(backend));
   for (; *environment != nullptr; ++environment) {
-    const std::string_view setting = *environment, name = setting.substr(0, setting.find('='));
+    const std::string_view setting = *environment, name = variable_name(setting);
     const auto starts = [name](const std::string& prefix) { return name.starts_with(prefix); };
     const auto holds = [name](const char* word) {
       return name.find(word) != std::string_view::npos;
@@ -52,6 +71,14 @@ std::vector<std::string> relevant_environment(const char* const* environment,
   }
   std::ranges::sort(kept);
   return kept;
+}
+
+std::string changed_variable(const std::vector<std::string>& was,
+                             const std::vector<std::string>& is) {
+  std::vector<std::string> changes;
+  std::ranges::set_symmetric_difference(was, is, std::back_inserter(changes));
+  const auto change = std::ranges::find_if_not(changes, is_incidental);
+  return change == changes.end() ? "" : std::string(variable_name(*change));
 }
 
 }  // namespace assay

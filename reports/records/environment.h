@@ -15,4 +15,9 @@ namespace assay {
 std::vector<std::string> relevant_environment(const char* const* environment,
                                               const std::vector<BackendVersion>& backends);
 
+// The name of a variable that may choose other code, and differs between two such lists, or "".
+// Those that a job on another node sets otherwise do not count: paths, devices, cores and limits.
+std::string changed_variable(const std::vector<std::string>& was,
+                             const std::vector<std::string>& is);
+
 }  // namespace assay

@@ -124,6 +124,7 @@ void list_fields(auto& field, Is<Record> auto& record) {
   field("fill", record.fill, if_set);
   field("wrong", record.wrong, if_set);
   field("excused_by", record.excused_by, if_set);
+  field("loaded", record.loaded, if_set);
   field("dump", record.dump, if_set);
   field("notices", record.notices, if_set);
   field("behaviours", record.behaviours, if_set);

@@ -33,7 +33,7 @@ std::string why_different_builds(const BackendVersion& a, const BackendVersion& 
       const auto twin = other->depends_on.find(part);
       const bool differs = twin != other->depends_on.end() ? twin->second != digest : like_cpus;
       if (!differs || part == kSystemLibraries) continue;
-      return fmt::format("the plug-in {} depends on {}, which has changed", a.name, part);
+      return why_changed(a.name, part);
     }
   }
   return "";
@@ -95,6 +95,21 @@ void refuse_mismatches(const std::vector<Shards>& groups) {
   }
 }
 
+// A header cannot show what was loaded after the start.
+void refuse_later_changes(const Shards& shards) {
+  std::map<std::string, std::pair<std::string, const Results*>> first_seen;
+  for (const auto& [number, shard] : shards) {
+    for (const Record& record : shard.records) {
+      for (const auto& [file, digest] : record.loaded) {
+        const auto& [earlier, other] = first_seen.try_emplace(file, digest, &shard).first->second;
+        if (earlier == digest || other == &shard) continue;
+        throw ResultsError(fmt::format("{} and {} are not shards of one run: {}", other->path,
+                                       shard.path, why_changed(record.backend, file)));
+      }
+    }
+  }
+}
+
 std::string absent_shards(const Shards& shards) {
   constexpr Index kMostNamed = 20;
   const int count = first_of(shards).header.shard_count;
@@ -119,6 +134,7 @@ std::string distinct(const Shards& shards, std::string HostDescription::*field) 
 }
 
 Run join(Shards shards) {
+  refuse_later_changes(shards);
   Run run{.header = first_of(shards).header};
   RunHeader& header = run.header;
   header.shard = header.shard_count = 1;
@@ -163,6 +179,10 @@ std::vector<std::string> files_in(const std::string& folder) {
 }
 
 }  // namespace
+
+std::string why_changed(const std::string& backend, const std::string& part) {
+  return fmt::format("the plug-in {} depends on {}, which has changed", backend, part);
+}
 
 std::string why_different_runs(const RunHeader& a, const RunHeader& b) {
   const auto both = [](const char* what, const auto& one, const auto& other) {

@@ -20,6 +20,8 @@ struct Run {
 // The one entry of BackendVersion::depends_on that may differ between shards, as nodes do.
 inline constexpr const char* kSystemLibraries = "the system's libraries";
 
+std::string why_changed(const std::string& backend, const std::string& part);
+
 // Why these cannot be parts of one run, or "". Machines may differ: a cluster has many.
 std::string why_different_runs(const RunHeader& a, const RunHeader& b);
 

@@ -75,6 +75,9 @@ struct Record {
   double coverage = 1, sampled = 1;
   std::optional<Headroom> headroom;
 
+  // A digest, by path, of each library and module that the backend took up after it had started.
+  std::map<std::string, std::string> loaded;
+
   std::string dump;                             // The data file that a failure was written to.
   Index packed_bytes = 0, workspace_bytes = 0;  // Only with `timing`.
   std::optional<Timing> timing;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "reports/records/digest.h"
+#include "reports/records/environment.h"
 #include "reports/records/merging.h"
 
 namespace assay {
@@ -25,6 +27,19 @@ std::string why_not_resumable(const RunHeader& was, const RunHeader& is) {
                          is.backends[at].name);
     }
   }
+  const std::string variable = changed_variable(was.environment, is.environment);
+  return variable.empty() ? "" : fmt::format("the variable {} has changed", variable);
+}
+
+// One that is gone may have been in a cache. If it is needed, the next case fails.
+std::string why_stale(const std::vector<Record>& records) {
+  for (const Record& record : records) {
+    for (const auto& [file, digest] : record.loaded) {
+      std::error_code absent;
+      if (std::filesystem::exists(file, absent) && digest_of_file(file) != digest)
+        return why_changed(record.backend, file);
+    }
+  }
   return "";
 }
 
@@ -39,7 +54,9 @@ std::optional<Results> resumable_results(const std::string& path, const RunHeade
   if (fs::is_empty(path)) return std::nullopt;
 
   Results results = read_results(path);
-  if (const std::string reason = why_not_resumable(results.header, header); !reason.empty()) {
+  std::string reason = why_not_resumable(results.header, header);
+  if (reason.empty()) reason = why_stale(results.records);
+  if (!reason.empty()) {
     throw ResultsError(
         fmt::format("{} is not of this run, and cannot be resumed: {}. Name another file, or leave "
                     "out --resume",

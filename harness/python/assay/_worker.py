@@ -34,6 +34,7 @@ class _Worker:
         self.plans: dict[int, Plan] = {}
         self.stand_in: Callable[..., None] | None = None
         self.printed: set[str] = set()
+        self.modules, self.started = set(sys.modules), time.time()
 
     def reply(self, status: int, text: str) -> int:
         self.library.assay_reply(text.encode(errors="backslashreplace"))
@@ -59,7 +60,6 @@ class _Worker:
             return self.reply(_FAILED, self._traced(error))
 
     def _load(self, backend: str, keys: dict[str, list[str]]) -> str:
-        earlier, started = set(sys.modules), time.time()
         path, kernels = load(backend)
         declarations = [Declaration(kernel, keys) for kernel in kernels]
         device = kernels[0].device
@@ -78,8 +78,6 @@ class _Worker:
                 "device": device,
                 "hip": next(filter(None, (each.hip_runtime() for each in used.values())), None),
                 "kernels": [each.for_harness() for each in declarations],
-                # As bytes, since a path need not be UTF-8.
-                "modules": [list(os.fsencode(file)) for file in own_modules(earlier, started)],
             },
             default=str,
         )
@@ -109,6 +107,14 @@ class _Worker:
 
     def skip_kernels(self, on: int) -> None:
         self.stand_in = _empty if on else None
+
+    def new_modules(self) -> int:
+        files = []
+        if len(sys.modules) != len(self.modules):
+            files = own_modules(self.modules, self.started)
+            self.modules = set(sys.modules)
+        # As bytes, since a path need not be UTF-8.
+        return self.reply(_OK, json.dumps([list(os.fsencode(file)) for file in files]))
 
     def _traced(self, error: BaseException) -> str:
         """One line. What that has no room for goes to standard error, once for each place."""
@@ -152,6 +158,7 @@ def serve(library_path: str, supervisor: str) -> int:
         function(status, handle, address, address)(worker.run),
         function(None, handle)(worker.destroy),
         function(None, ctypes.c_int)(worker.skip_kernels),
+        function(status)(worker.new_modules),
     )
     table = (address * len(callbacks))(*(ctypes.cast(each, address) for each in callbacks))
     return int(library.assay_serve(supervisor.encode(), table))

@@ -268,3 +268,15 @@ def test_an_imported_module_is_part_of_the_build(kernels, gemm, tmp_path):
     with pytest.raises(assay.InputError, match="is an input"):
         assay.check(path, gemm(), out=helper)
     assert helper.read_text() == "OFF = 10\n"
+
+
+def test_a_module_that_a_call_imports_is_part_of_the_build(kernels, gemm, tmp_path):
+    helper, out = tmp_path / "helper.py", tmp_path / "results.jsonl"
+    helper.write_text("OFF = 0\n")
+    path = kernels(MATMUL.replace("@ wei", "@ wei + __import__('helper').OFF"))
+    for _ in range(2):
+        assay.check(path, gemm(), out=out, resume=True).assert_passed()
+
+    helper.write_text("OFF = 10\n")
+    with pytest.raises(assay.InputError, match=r"helper\.py, which has changed"):
+        assay.check(path, gemm(), out=out, resume=True)

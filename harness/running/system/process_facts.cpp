@@ -74,6 +74,12 @@ std::vector<std::string> library_names() {
   return names;
 }
 
+Index library_loads() {
+  return dl_iterate_phdr([](dl_phdr_info* first, std::size_t /*size*/,
+                            void* /*unused*/) { return static_cast<int>(first->dlpi_adds); },
+                         nullptr);
+}
+
 Index peak_memory(pid_t process) {
   Index kibibytes = 0;
   std::ifstream status(fmt::format("/proc/{}/status", process));

@@ -17,6 +17,9 @@ std::vector<std::string> loaded_code(pid_t process, const std::vector<std::strin
 // This process's libraries as they were asked for: libx.so.1, though that links to libx.so.1.2.
 std::vector<std::string> library_names();
 
+// How many times this process has loaded one. It is much quicker to ask.
+Index library_loads();
+
 // The most bytes that it has held at once, less the pages of files that it holds now.
 Index peak_memory(pid_t process);
 

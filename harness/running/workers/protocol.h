@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "harness/checking/check.h"
+#include "harness/running/runner.h"
 #include "harness/running/workers/backtrace.h"
 #include "harness/running/workers/children.h"
-#include "harness/running/runner.h"
 
 namespace assay {
 
@@ -66,7 +66,7 @@ struct Reply {
   PlanCosts costs;
   Slice slice;
   std::vector<std::string> listing;
-  std::vector<std::string> files;  // The libraries and modules that were loaded by the start.
+  std::vector<std::string> files;  // Of a start or a check: libraries and modules not named before.
 };
 
 inline auto members(Value& v) { return std::tie(v.kind, v.text, v.items, v.keys); }

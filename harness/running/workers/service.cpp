@@ -16,15 +16,16 @@
 #include <cstdlib>
 #include <cstring>
 #include <optional>
+#include <set>
 #include <system_error>
 #include <utility>
 
 #include "harness/abi/bridge.h"
 #include "harness/checking/guards/device.h"
 #include "harness/checking/timed_plan.h"
-#include "harness/running/workers/loader.h"
 #include "harness/running/system/memory_budget.h"
 #include "harness/running/system/process_facts.h"
+#include "harness/running/workers/loader.h"
 #include "harness/running/workers/protocol.h"
 #include "harness/running/workers/wire.h"
 #include "harness/timing/stopwatch.h"
@@ -164,7 +165,7 @@ class Service {
         case Verb::start:
           return start(request);
         case Verb::check:
-          return {.verdict = check_problem(request)};
+          return {.verdict = check_problem(request), .files = new_files()};
         case Verb::list_schedules:
           return list(request, "schedules", backend_.schedules, &Reply::schedules);
         case Verb::disassemble:
@@ -216,10 +217,6 @@ class Service {
     if (catches_crashes_) catch_crashes();  // Again: a library may have set handlers of its own.
     timed_backend_ = backend_;
     plugin_run = std::exchange(timed_backend_.run, timed_run);
-    std::vector<std::string> files = library_names();
-    if (host_.modules) {
-      for (std::string& module : host_.modules()) files.push_back(std::move(module));
-    }
     return {.backend = {.path = request.plugin,
                         .name = backend_.name != nullptr ? backend_.name : "",
                         .version = to_string(info.version),
@@ -227,7 +224,18 @@ class Service {
                         .lists_schedules = backend_.schedules != nullptr,
                         .device = to_string(device.name),
                         .isas = words_of(backend_.device != nullptr ? device.isa : info.isas)},
-            .files = std::move(files)};
+            .files = new_files()};
+  }
+
+  std::vector<std::string> new_files() {
+    std::vector<std::string> files;
+    if (host_.new_modules) files = host_.new_modules();
+    const Index loads = library_loads();
+    if (std::exchange(library_loads_, loads) == loads) return files;
+    for (const std::string& library : library_names()) {
+      if (libraries_.insert(library).second) files.push_back(library);
+    }
+    return files;
   }
 
   Verdict check_problem(const Request& request) const {
@@ -302,6 +310,8 @@ class Service {
   std::optional<TimedPlan> plan_;
   bool packs_ = false;
   int threads_ = 1;
+  std::set<std::string> libraries_;  // That replies have named.
+  Index library_loads_ = 0;
 };
 
 template <class Call>
@@ -369,7 +379,10 @@ Reply serve_here(const Request& request) {
 
   // A plug-in is started once in a process, at one ISA.
   const std::string key = request.plugin + " at " + request.isa;
-  if (!started) started = {key, service.serve(request)};
+  if (!started) {
+    tie_children_to_this_process();
+    started = {key, service.serve(request)};
+  }
   if (started->first == key) return started->second;
   return {.answer = Answer::error, .message = "this process already holds " + started->first};
 }

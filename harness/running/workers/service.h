@@ -19,8 +19,8 @@ struct BackendHost {
   // cost of reaching a kernel can be timed.
   void (*skip_kernels)(int on) = nullptr;
 
-  // Optional. The files other than libraries that `load` took code from.
-  std::function<std::vector<std::string>()> modules;
+  // Optional. The files other than libraries that code has been taken from since the last call.
+  std::function<std::vector<std::string>()> new_modules;
 };
 
 // `supervisor` is that process's number. Returns the worker's exit code.

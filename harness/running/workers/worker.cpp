@@ -15,8 +15,8 @@
 #include <cstring>
 #include <utility>
 
-#include "harness/running/system/interrupt.h"
 #include "harness/running/plugin_files.h"
+#include "harness/running/system/interrupt.h"
 #include "harness/running/system/process_facts.h"
 #include "harness/running/workers/service.h"
 #include "harness/running/workers/wire.h"
@@ -150,11 +150,7 @@ Worker::Worker(std::vector<std::string> command, const std::string& plugin,
 
   command.insert(command.end(), {std::to_string(getpid()), plugin});
   process_ = spawn(command, environment, their_end.get(), page.get(), their_lifeline.get());
-
-  // When our end closes, however this process ends, the system signals the worker's whole group.
-  fcntl(their_lifeline.get(), F_SETOWN, -process_);
-  fcntl(their_lifeline.get(), F_SETSIG, SIGKILL);
-  fcntl(their_lifeline.get(), F_SETFL, O_ASYNC);
+  kill_when_closed(their_lifeline.get(), -process_);
 }
 
 // A worker that is left to exit runs its exit handlers, where profilers write their files.
