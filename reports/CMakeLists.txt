@@ -5,9 +5,9 @@ assay_library(reports COLD
   SOURCES ${CMAKE_CURRENT_BINARY_DIR}/page.cpp comparing/accuracy_change.cpp comparing/history.cpp
           comparing/changes.cpp comparing/default_plan.cpp comparing/lineage.cpp
           comparing/time_change.cpp comparing/time_history.cpp
-          records/backend_name.cpp records/digest.cpp records/environment.cpp
-          records/json.cpp records/json_parser.cpp records/merging.cpp records/naming.cpp
-          records/output_file.cpp
+          records/backend_name.cpp records/digest.cpp records/encoding.cpp
+          records/environment.cpp records/json.cpp records/json_parser.cpp records/merging.cpp
+          records/naming.cpp records/output_file.cpp
           records/reading.cpp records/record.cpp records/results_file.cpp records/resuming.cpp
           rendering/accuracy_sections.cpp rendering/cells.cpp rendering/csv.cpp rendering/escaping.cpp
           rendering/history_sections.cpp rendering/html.cpp rendering/junit.cpp

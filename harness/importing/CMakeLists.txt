@@ -3,12 +3,12 @@ assay_library(importing COLD
           onednn/benchdnn_export.cpp onednn/benchdnn_options.cpp
           onednn/descriptor.cpp onednn/memory.cpp onednn/primitive.cpp
           rocm/miopen_export.cpp
-          side_tensors.cpp suite_writer.cpp text/command_line.cpp
+          side_tensors.cpp suite_writer.cpp text/call_counter.cpp text/command_line.cpp
           text/lines.cpp text/log.cpp
   APART onednn/benchdnn.cpp onednn/verbose.cpp rocm/ck.cpp rocm/ck_gemm.cpp rocm/miopen.cpp
         rocm/rocblas.cpp rocm/rocblas_yaml.cpp
   PUBLIC assay::suites
-  PRIVATE fmt::fmt)
+  PRIVATE assay::reports fmt::fmt)
 
 assay_test(importing
   SOURCES cutlass_test.cpp import_test.cpp onednn/onednn_test.cpp rocm/rocm_test.cpp

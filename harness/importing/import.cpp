@@ -53,7 +53,7 @@ Signs signs_of(std::string_view head, const std::vector<LineFormat>& formats) {
     head.remove_prefix(std::min(line.size() + 1, head.size()));
     normalise(line);
     const std::string_view text = without_indent(line);
-    if (text.empty() || text.starts_with('#')) continue;
+    if (text.empty() || is_comment(text)) continue;
     if (signs.first_word.empty()) signs.first_word = text.substr(0, text.find_first_of(" \t"));
     const bool is_block_entry =
         text.starts_with("rocblas_function:") || text.starts_with("- rocblas_function:") ||

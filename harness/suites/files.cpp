@@ -1,16 +1,19 @@
 #include "harness/suites/files.h"
 
 #include <fmt/core.h>
-#include <iconv.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <utility>
 
 #include "harness/suites/input_error.h"
+#include "reports/records/encoding.h"
 #include "reports/records/output_file.h"
 
 namespace assay {
@@ -37,6 +40,17 @@ std::string read_bytes(const std::string& path, Index limit_bytes) {
   return bytes;
 }
 
+// A run reads its suites more than once, and a pipe gives its text only the first time.
+std::string read_or_recall(const std::string& path, Index limit_bytes) {
+  std::error_code absent;
+  if (std::filesystem::is_regular_file(path, absent)) return read_bytes(path, limit_bytes);
+  static std::mutex mutex;
+  static std::map<std::string, std::string> piped;
+  const std::scoped_lock lock(mutex);
+  if (!piped.contains(path)) piped.emplace(path, read_bytes(path, limit_bytes));
+  return piped.at(path);
+}
+
 std::string with_plain_line_ends(std::string_view text) {
   std::string plain;
   plain.reserve(text.size());
@@ -48,33 +62,8 @@ std::string with_plain_line_ends(std::string_view text) {
 
 }  // namespace
 
-// Wide encodings show in a byte-order mark, or in the zero bytes of a first character in ASCII.
-const char* wide_encoding(std::string_view bytes) {
-  const auto zeros_at = [&](std::size_t at, std::size_t count) {
-    return bytes.size() >= at + count && bytes.substr(at, count) == std::string(count, '\0');
-  };
-  if (zeros_at(0, 2)) return "UTF-32BE";
-  if (zeros_at(2, 2)) return "UTF-32LE";
-  if (bytes.starts_with("\xfe\xff") || zeros_at(0, 1)) return "UTF-16BE";
-  if (bytes.starts_with("\xff\xfe") || zeros_at(1, 1)) return "UTF-16LE";
-  return nullptr;
-}
-
-std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
-  const iconv_t converter = iconv_open("UTF-8", encoding);
-  if (converter == reinterpret_cast<iconv_t>(-1)) return std::nullopt;
-  std::string text(3 * bytes.size(), '\0');
-  char *in = bytes.data(), *out = text.data();
-  std::size_t in_left = bytes.size(), out_left = text.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  if (in_left != 0) return std::nullopt;
-  text.resize(text.size() - out_left);
-  return text;
-}
-
 std::string read_text_file(const std::string& path, Index limit_bytes) {
-  const std::string bytes = read_bytes(path, limit_bytes);
+  const std::string bytes = read_or_recall(path, limit_bytes);
   const char* wide = wide_encoding(bytes);
   std::optional<std::string> text = to_utf8(bytes, wide != nullptr ? wide : "UTF-8");
   if (!text && wide == nullptr) text = to_utf8(bytes, "WINDOWS-1252");

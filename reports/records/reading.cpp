@@ -9,7 +9,10 @@
 #include <cstring>
 #include <fstream>
 #include <numeric>
+#include <sstream>
+#include <utility>
 
+#include "reports/records/encoding.h"
 #include "reports/records/fields.h"
 #include "reports/records/json_parser.h"
 #include "reports/summaries/table.h"
@@ -194,14 +197,19 @@ bool add_line(Results& results, Value line) {
   return is_first || word == "result";
 }
 
-}  // namespace
-
-Results read_results(const std::string& path) {
-  Results results{.path = path};
-  std::ifstream file(path, std::ios::binary);
+void read_lines(std::istream& file, Results& results) {
+  const std::string& path = results.path;
   Index end = 0, number = 0;
   for (std::string line; std::getline(file, line);) {
-    ++number;
+    if (const char* encoding = ++number == 1 ? wide_encoding(line) : nullptr;
+        encoding != nullptr && !std::exchange(results.converted, true)) {
+      std::ostringstream bytes;
+      bytes << line << (file.eof() ? "" : "\n") << file.rdbuf();
+      const std::optional<std::string> text = to_utf8(bytes.str(), encoding);
+      if (!text) throw ResultsError(path + ": this is not text, or it is cut short");
+      std::istringstream lines(*text);
+      return read_lines(lines, results);
+    }
     end += std::ssize(line) + (file.eof() ? 0 : 1);
     if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
     try {
@@ -218,6 +226,14 @@ Results read_results(const std::string& path) {
       throw ResultsError(fmt::format("{}:{}: {}", path, number, bad.cause));
     }
   }
+}
+
+}  // namespace
+
+Results read_results(const std::string& path) {
+  Results results{.path = path};
+  std::ifstream file(path, std::ios::binary);
+  read_lines(file, results);
   if (!file.is_open() || file.bad()) {
     throw ResultsError(fmt::format("{}: cannot be read: {}", path, std::strerror(errno)));
   }

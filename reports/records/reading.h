@@ -21,6 +21,7 @@ struct Results {
   std::vector<Record> records;
   std::vector<Index> ends;  // The byte after the header's line, then after each record's.
   bool torn = false;        // The last line stops short, and was left out.
+  bool converted = false;   // From UTF-16 or UTF-32, so `ends` are not places in the file.
 };
 
 // Fields and types of line that a later version added are ignored. Throws ResultsError for a newer

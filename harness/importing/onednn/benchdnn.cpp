@@ -91,6 +91,7 @@ class Batch {
     folders_.erase(folders_.begin());
   }
 
+  // What is wrong in a batch file is an InputError, and in a command Malformed.
   void expand(Collection& collection) const {
     collection.files.insert(budget_.paths().begin(), budget_.paths().end());
     for (const auto* entry : order_) {
@@ -104,6 +105,7 @@ class Batch {
                            use.location, collection);
         });
       } catch (const Malformed& error) {
+        if (!use.is_in_a_file) throw;
         throw InputError(use.location, error.what());
       }
     }
@@ -113,6 +115,7 @@ class Batch {
   struct Use {
     Index times = 0;
     Location location;
+    bool is_in_a_file = false;
   };
   using Requests = std::map<std::tuple<const BenchdnnOptions*, Op, std::string>, Use>;
 
@@ -146,6 +149,7 @@ class Batch {
     ++entry->second.times;
     if (!is_new) return;
     entry->second.location = location;
+    entry->second.is_in_a_file = !folders_.empty();
     order_.push_back(&*entry);
     combinations_ += combination_count(options_);
     if (combinations_ <= kCombinationLimit) return;
@@ -192,12 +196,13 @@ class Batch {
 // After the program's name, or after a label that benchdnn's output puts before a command.
 std::optional<Call> find_call(std::string_view line) {
   if (const auto command = from_program(line, "benchdnn")) {
-    if (contains(*command, " --")) return Call{std::string(*command)};
+    if (contains(*command, " --") || contains(*command, "\t--")) return Call{std::string(*command)};
   }
   for (const std::string_view label : {"__REPRO:", "run:", "create:"}) {
     const auto labelled = from_program(line, label);
     if (!labelled) continue;
-    const std::string command(labelled->substr(labelled->find_first_of(" \t")));
+    std::string command(labelled->substr(labelled->find_first_of(" \t")));
+    std::ranges::replace(command, '\t', ' ');
     const bool is_result = label == "__REPRO:";
     const auto names_driver = [](const std::string& word) { return driver_of(word).has_value(); };
     if (is_result || std::ranges::any_of(split(command, ' '), names_driver))

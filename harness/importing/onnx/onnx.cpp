@@ -174,9 +174,16 @@ class ModelReader {
                   const Outputs* outputs) {
     collection_.files.insert(location.file);
     const std::string missing = settle_symbols(graph);
-    infer_shapes(graph);
+    const std::string disputed = infer_shapes(graph);
     const OnnxLinks links(graph);
     const auto layers = std::count_if(graph.nodes.begin(), graph.nodes.end(), is_imported);
+    if (!disputed.empty()) {
+      collection_.note(
+          fmt::format("the model declares other sizes for {} than its operator set gives; "
+                      "the operator set's are used",
+                      excerpt(disputed)),
+          layers, location);
+    }
     for (const OnnxNode& node : graph.nodes) {
       if (!is_imported(node)) {
         if (multiplies_matrices(node.op))

@@ -148,6 +148,9 @@ TEST_F(Onnx, PoolingDropsAWindowInThePaddingFromSet22) {
   })";
   EXPECT_TRUE(contains(read(model(graph, 21)).at(0), "input: [5]"));
   EXPECT_TRUE(contains(read(model(graph, 22)).at(0), "input: [4]"));
+  EXPECT_FALSE(contains(notes_, "other sizes"));
+  read(model("(float[1, 1, 4] x, float[1, 1, 1] w) => (float[1, 1, 3] y) { y = Conv(x, w) }"));
+  EXPECT_TRUE(contains(notes_, "other sizes for 'y'"));
 }
 
 TEST_F(Onnx, ElementWiseNodesAreFusedOnRequest) {

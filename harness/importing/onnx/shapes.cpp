@@ -234,7 +234,8 @@ std::vector<OnnxTensor> outputs_of(const OnnxNode& node, const OnnxGraph& graph)
 
 }  // namespace
 
-void infer_shapes(OnnxGraph& graph) {
+std::string infer_shapes(OnnxGraph& graph) {
+  std::string disputed;
   for (const OnnxNode& node : graph.nodes) {
     std::vector<OnnxTensor> outputs = outputs_of(node, graph);
     const bool is_constant = std::all_of(
@@ -242,10 +243,15 @@ void infer_shapes(OnnxGraph& graph) {
         [&](const auto& name) { return name.empty() || graph.tensor(name).is_constant; });
     for (std::size_t i = 0; i < std::min(outputs.size(), node.outputs.size()); ++i) {
       if (!outputs[i].has_sizes()) continue;
+      const OnnxTensor& declared = graph.tensor(node.outputs[i]);
+      if (disputed.empty() && declared.has_sizes() && !declared.shape->empty() &&
+          declared.shape != outputs[i].shape)
+        disputed = node.outputs[i];
       outputs[i].is_constant = is_constant;
       graph.tensors[node.outputs[i]] = std::move(outputs[i]);
     }
   }
+  return disputed;
 }
 
 }  // namespace assay::importing

@@ -6,7 +6,8 @@
 
 namespace assay::importing {
 
-// Where a node's outputs cannot be inferred, they stay as the model declares them.
-void infer_shapes(OnnxGraph& graph);
+// Where a node's outputs cannot be inferred, they stay as the model declares them. Returns a
+// tensor that the model declares in other sizes than were inferred, or "".
+std::string infer_shapes(OnnxGraph& graph);
 
 }  // namespace assay::importing

@@ -170,12 +170,20 @@ Draft gemm(const std::string& type, const Arguments& flags) {
   return draft;
 }
 
+bool stops_early(std::string_view call) {
+  return stops_before(call, "-n -c -H -W -k -y -x -p -q -u -v -l -j ", "-F ") ||
+         stops_before(call, "-n -c --in_d -H -W -k --fil_d ", "-F ");
+}
+
 std::optional<Call> find_call(std::string_view line) {
   if (const auto command = from_program(line, kProgram)) {
     std::string text(contains(line, kLogLabel) ? kLogLabel : "");
     if (const std::size_t at = line.find(kAlternateF16); at != line.npos)
       text += line.substr(at, kAlternateF16.size() + 1);
-    return Call{text.append(*command)};
+    // Older releases log no -F.
+    const bool is_cut =
+        text.starts_with(kLogLabel) && !contains(*command, " -t ") && stops_early(*command);
+    return Call{.text = text.append(*command), .is_cut = is_cut};
   }
   const std::size_t end = line.find_first_of(" \t");
   if (end == line.npos || !without_indent(line.substr(end)).starts_with('-') ||
@@ -215,9 +223,7 @@ void read_call(std::string_view call, const Location& location, Collection& coll
 }
 
 bool looks_cut(std::string_view call) {
-  if (call.starts_with(kLogLabel)) return stops_before(call, "", "-t ");
-  return stops_before(call, "-n -c -H -W -k -y -x -p -q -u -v -l -j ", "-F ") ||
-         stops_before(call, "-n -c --in_d -H -W -k --fil_d ", "-F ");
+  return call.starts_with(kLogLabel) ? stops_before(call, "", "-t ") : stops_early(call);
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ std::string take_word(std::string_view& line) {
     } else if (c == '\\' && line.size() > 1) {
       line.remove_prefix(1);
       word += line.front();
-    } else if (is_blank(c) || contains(";|<>", {&c, 1})) {
+    } else if (is_blank(c) || contains(";|<>`", {&c, 1})) {
       break;
     } else {
       word += c;
@@ -48,7 +48,7 @@ std::vector<Words> split_commands(std::string_view line) {
     if (line.starts_with("2>") || line.starts_with("1>")) line.remove_prefix(1);
     if (is_blank(line.front())) {
       line.remove_prefix(1);
-    } else if (contains(";|&<>", line.substr(0, 1))) {
+    } else if (contains(";|&<>`", line.substr(0, 1))) {
       line.remove_prefix(1);
       commands.emplace_back();
     } else {
@@ -96,12 +96,14 @@ std::vector<Words> runs_of(std::string_view program, std::string_view line) {
   return runs;
 }
 
+bool is_flag(std::string_view word) {
+  return word.starts_with('-') && word.find_first_not_of("-0123456789.") != word.npos;
+}
+
 std::string flags_of(std::string_view call) {
   std::string flags;
   for (const std::string& word : split(call, ' ')) {
-    const bool is_flag =
-        word.starts_with('-') && word.find_first_not_of("-0123456789.") != word.npos;
-    if (is_flag) flags += word.substr(0, word.find('=')) + ' ';
+    if (is_flag(word)) flags += word.substr(0, word.find('=')) + ' ';
   }
   return flags;
 }

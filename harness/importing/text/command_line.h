@@ -20,6 +20,8 @@ std::optional<std::string_view> from_program(std::string_view line, std::string_
 // The first command may lack the program's name.
 std::vector<Words> runs_of(std::string_view program, std::string_view line);
 
+bool is_flag(std::string_view word);  // And not a negative number, or a rule of hyphens.
+
 // The flags of a call without their values, each followed by a space: "-n -c ".
 std::string flags_of(std::string_view call);
 

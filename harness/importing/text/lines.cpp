@@ -13,8 +13,8 @@
 #include <utility>
 
 #include "harness/importing/import_limits.h"
-#include "harness/suites/files.h"
 #include "harness/suites/suite_limits.h"
+#include "reports/records/encoding.h"
 
 namespace assay::importing {
 namespace {
@@ -88,6 +88,8 @@ void restore_hyphens(std::string& line) {
 
 // Logs mix the output of many programs, so each line is decoded by itself.
 void normalise(std::string& line) {
+  // Zeros are holes in the file, or ASCII that another writer appended as UTF-16.
+  if (line.find('\0') != line.npos) std::erase(line, '\0');
   if (line.find('\x1b') != line.npos) remove_escapes(line);
   unsigned char bits = 0;
   for (const char byte : line) bits |= static_cast<unsigned char>(byte);

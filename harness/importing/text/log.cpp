@@ -1,85 +1,37 @@
 #include "harness/importing/text/log.h"
 
-#include <fmt/core.h>
-
-#include <unordered_map>
+#include <algorithm>
+#include <regex>
+#include <utility>
 
 #include "harness/importing/import_limits.h"
+#include "harness/importing/text/call_counter.h"
 #include "harness/importing/text/command_line.h"
 
 namespace assay::importing {
 namespace {
 
-// Calls can differ without end in what does not matter, such as a solution's index.
-constexpr std::size_t kRememberedBytes = std::size_t{32} << 20;
-
-class CallCounter {
- public:
-  explicit CallCounter(Collection& collection) : collection_(collection) {}
-
-  void count(const LineFormat& format, const Call& call, const Location& location) {
-    if (bytes_ > kRememberedBytes) {
-      receipts_.clear();
-      bytes_ = 0;
-    }
-    const auto [entry, is_new] = receipts_.try_emplace(call.text);
-    auto& [receipt, lines] = entry->second;
-    ++lines;
-    if (is_new) {
-      receipt =
-          collection_.record(location, [&] { format.read(call.text, location, collection_); });
-      bytes_ += sizeof *entry + call.text.size() + receipt.size() * sizeof receipt[0];
-    }
-    Collection::redeem(receipt, call.count);
-  }
-
-  // Defaults would stand in for whatever a cut took away.
-  void count_unended(const LineFormat& format, const Call& call, const Location& location) {
-    Collection trial;
-    Collection::redeem(trial.record(location, [&] { format.read(call.text, location, trial); }),
-                       call.count);
-    Index problems = 0;
-    for (const Imported& one : trial.problems()) problems += one.count;
-    if (problems == 0) return count(format, call, location);
-    if ((format.looks_cut != nullptr && format.looks_cut(call.text)) ||
-        starts_earlier_calls(call)) {
-      const auto refuse = [] {
-        throw Malformed("the last line is cut short; if it is whole, give it a line end");
-      };
-      return Collection::redeem(collection_.record(location, refuse), 1);
-    }
-    count(format, call, location);
-    collection_.note("the last line has no line end, so it may be cut short; it is read as whole",
-                     problems, location);
-  }
-
- private:
-  // One longer call proves little in a file that was typed.
-  bool starts_earlier_calls(const Call& call) const {
-    const std::string flags = flags_of(call.text);
-    Index longer = 0;
-    for (const auto& [text, seen] : receipts_) {
-      const std::string earlier = flags_of(text);
-      if (earlier == flags) return false;
-      if (earlier.starts_with(flags)) longer += seen.lines;
-    }
-    return !flags.empty() && longer >= 2;
-  }
-
-  struct Seen {
-    Collection::Receipt receipt;
-    Index lines = 0;
-  };
-
-  Collection& collection_;
-  std::unordered_map<std::string, Seen> receipts_;
-  std::size_t bytes_ = 0;
-};
-
+// A shell's backslash, or PowerShell's backtick.
 bool remove_continuation(std::string& line) {
   const std::size_t last = line.find_last_not_of(" \t");
-  if (last == std::string::npos || line[last] != '\\') return false;
+  const std::string_view text(line.data(), last + 1);
+  if (!text.ends_with('\\') && !text.ends_with(" `")) return false;
   line.resize(last);
+  return true;
+}
+
+// A terminal wraps between words, or inside one.
+bool join_if_wrapped(FoundCall& found, std::string_view line) {
+  const std::string& before = found.unwrapped.empty() ? found.call.text : found.unwrapped;
+  if (found.call.is_closed || before.size() > kCommandBytesLimit) return false;
+  const std::string_view text = without_indent(line), first = text.substr(0, text.find(' '));
+  const std::string_view words(before.data(), before.find_last_not_of(' ') + 1);
+  const std::string_view last = words.substr(words.rfind(' ') + 1);
+  const bool lacks_value = is_flag(last) && !contains(last, "=");
+  const bool is_tail =
+      first.starts_with('_') || first.find_first_not_of("0123456789") == first.npos;
+  if (!is_flag(first) && !((lacks_value || is_tail) && contains(text, " -"))) return false;
+  found.unwrapped = before + (is_flag(first) || lacks_value ? " " : "") + std::string(line);
   return true;
 }
 
@@ -90,34 +42,45 @@ std::string_view without_indent(std::string_view line) {
   return line;
 }
 
+// Docker's BuildKit puts a step and a time before each line of a log: "#12 3.456 ".
+bool is_comment(std::string_view line) {
+  line = without_indent(line);
+  if (!line.starts_with('#')) return false;
+  if (line.starts_with("# ")) return true;
+  static const std::regex step_and_time(R"(#\d+ \d+\.\d+ )");
+  return !std::regex_search(std::string(line.substr(0, 32)), step_and_time,
+                            std::regex_constants::match_continuous);
+}
+
 void read_log(LineReader& lines, const std::vector<LineFormat>& formats, Collection& collection) {
   CallCounter counter(collection);
-  Location location = lines.location();
-  std::string announced;
+  std::optional<FoundCall> open;  // The next line may still add to it.
+  const auto close = [&] {
+    if (open) counter.take(*std::exchange(open, std::nullopt));
+  };
   for (std::string line, more; lines.next(line);) {
-    if (without_indent(line).starts_with('#')) continue;
-    location.line = lines.location().line;
+    if (is_comment(line)) {
+      close();
+      continue;
+    }
+    const int number = lines.location().line;
     while (line.size() <= kCommandBytesLimit && remove_continuation(line) && lines.next(more)) {
       line += more;
     }
-    for (const LineFormat& format : formats) {
-      const std::optional<Call> call = format.find(without_indent(line));
-      if (!call) continue;
-      const bool is_repeat = call->text == announced;
-      announced = call->is_announced ? call->text : "";
-      if (call->count <= 0 || is_repeat) break;
-      if (call->text.size() > kCommandBytesLimit) {
-        throw InputError(location, fmt::format("this call is over the limit of {} KiB",
-                                               kCommandBytesLimit >> 10));
-      }
-      if (lines.line_had_end() || call->is_closed) {
-        counter.count(format, *call, location);
-      } else {
-        counter.count_unended(format, *call, location);
-      }
-      break;
+    std::optional<Call> call;
+    const auto format = std::ranges::find_if(formats, [&](const LineFormat& each) {
+      return (call = each.find(without_indent(line))).has_value();
+    });
+    // The rest of "-m conv -g 1" reads as a call without the program's name.
+    const bool may_be_rest =
+        open && (!call || (open->call.is_cut && call->text == without_indent(line)));
+    if (!may_be_rest || !join_if_wrapped(*open, line)) {
+      close();
+      if (call) open = {&*format, std::move(*call), {lines.location().file, number}};
     }
+    if (open) open->has_end = lines.line_had_end();
   }
+  close();
 }
 
 }  // namespace assay::importing

@@ -90,5 +90,57 @@ TEST(Logs, ADamagedCommandIsNamedAndASentenceIsNot) {
                {}}});
 }
 
+const std::string kLogged = "MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver conv",
+                  kLoggedCall = kLogged +
+                                " -n 7 -c 4 -H 18 -W 18 -k 4 -y 3 -x 3 -p 1 -q 1 -u 1 -v 1 -l 1 -j "
+                                "1 -m conv -g 1 -F 1 -t 1\n";
+
+TEST(Logs, ADamagedLineCostsOnlyItself) {
+  const std::string whole = contents(*imported(kLoggedCall)).at(0);
+  EXPECT_EQ(contents(*imported(kLogged + " -n 2 -c 64 -H 5\nKilled\n" + kLoggedCall)),
+            (Texts{whole, "skipped: malformed: the line is cut short"}));
+  for (const char* bad : {"4x8:", "4x8:9x2\n"}) {
+    const auto found = imported(std::string("run: --matmul 4x8:8x2\nrun: --matmul ") + bad);
+    EXPECT_EQ(found->problems().size(), 1U) << bad;
+    EXPECT_EQ(found->skips().size(), 1U) << bad;
+  }
+  const std::string start = "rocblas-bench -f gemm -r f32_r --transposeA N --transposeB T -m 4",
+                    call = start + " -n 2 -k 3 --alpha 1 --lda 4 --ldb 2 --beta 0 --ldc 4\n";
+  EXPECT_TRUE(has_note(call + call + start + "\n", "stops sooner"));
+}
+
+TEST(Logs, AWrappedCallIsJoinedOrNamed) {
+  for (const std::string& call :
+       Texts{kLoggedCall,
+             ("./rocblas-bench -f gemm -r f32_r --transposeA N --transposeB T -m 4096 -n 64 -k 32 "
+              "--alpha 1 --lda 4096 --ldb 64 --beta 0 --ldc 4096 -i 1\n")}) {
+    const Texts whole = contents(*imported(call));
+    for (std::size_t at = call.find(" -") + 9; at < call.rfind(" -"); ++at) {
+      const auto found = imported(std::string(call).insert(at, "\n"));
+      if (call[at] == ' ' || call[at - 1] == ' ' || !found->problems().empty()) {
+        EXPECT_EQ(contents(*found), whole) << call.substr(0, at);
+      } else {
+        EXPECT_EQ(found->skips().size(), 1U) << call.substr(0, at);
+      }
+    }
+    EXPECT_EQ(contents(*imported(call + "-rw-r--r-- 1 a b\n- an item\n12 of 40 - done\n")), whole);
+  }
+}
+
+TEST(Logs, CallsAreFoundHoweverTheyWerePassedOn) {
+  std::string wide;
+  for (const char letter : kLoggedCall) wide += {letter, '\0'};
+  const std::string command = kLoggedCall.substr(kLoggedCall.find("./bin"));
+  for (const std::string& text : {"#12 3.456 " + kLoggedCall, "A start in UTF-8\n" + wide,
+                                  std::string(100, '\0') + kLoggedCall,
+                                  "Run `" + command.substr(0, command.size() - 1) + "` twice.\n",
+                                  std::string(command).insert(command.find("-k"), "`\n")}) {
+    EXPECT_EQ(contents(*imported(text)), contents(*imported(kLoggedCall))) << text;
+  }
+  EXPECT_TRUE(contents(*imported("#1 " + kLoggedCall)).empty());
+  EXPECT_EQ(contents(*imported("benchdnn\t--matmul\t4x8:8x2\n")),
+            contents(*imported("benchdnn --matmul 4x8:8x2\n")));
+}
+
 }  // namespace
 }  // namespace assay::importing
