@@ -41,7 +41,7 @@ std::vector<std::string> table_row(const Search& search, const Case& subject) {
           usual.timing ? format_seconds(usual.timing->median_s) : "-",
           search.has_winner ? format_seconds(winner.timing->median_s) : "-",
           winner.is_default.value_or(false) ? "default"
-          : both ? fmt::format("{:.2f}x", usual.timing->median_s / winner.timing->median_s)
+          : both ? format_ratio(usual.timing->median_s / winner.timing->median_s)
                  : "-",
           search.has_winner ? printable(winner.schedule) : "(none stored)"};
 }

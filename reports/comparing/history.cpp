@@ -1,6 +1,6 @@
 #include "reports/comparing/history.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -83,7 +83,7 @@ class Walk {
     std::vector<const Latest*> all;
     for (const auto& entry : latest_) all.push_back(&entry.second);
     std::ranges::sort(all, {}, &Latest::order);
-    History history{.changes = {.checked_by_both = checked_by_both_}};
+    History history{.changes = {.checked_by_both = checked_by_both_}, .uncompared = uncompared_};
     for (const Latest* one : all) {
       for (const VerdictChange& verdict : one->verdicts) {
         history.changes.verdicts.push_back(verdict);
@@ -118,6 +118,7 @@ class Walk {
       const auto found = record.peer ? references_.end() : references_.find(key_of(&record));
       if (found != references_.end()) by_run[found->second.run].push_back(&record);
     }
+    if (by_run.empty()) note_uncompared(at);
     for (const auto& [earlier, records] : by_run) {
       const Changes changes = compare_verdicts(runs_[earlier].header, runs_[at].header, records);
       for (const Record* record : records) latest_.erase(key_of(record));
@@ -130,6 +131,27 @@ class Walk {
       if (reference.record == nullptr || !is_rougher(*reference.record, *record))
         reference = {at, record};
       reference.network = keys.of_network;
+    }
+  }
+
+  // Sweeps are meant to differ.
+  void note_uncompared(std::size_t at) {
+    const Run& run = runs_[at];
+    if (run.header.kind == "sweep") return;
+    std::set<std::string> problems;
+    for (const Record& record : run.records) problems.insert(to_flow(record.problem));
+    const auto is_shared = [&](const Record& one) {
+      return problems.contains(to_flow(one.problem));
+    };
+    for (std::size_t earlier = at; earlier-- > 0;) {
+      const Run& other = runs_[earlier];
+      if (other.header.kind != run.header.kind || std::ranges::none_of(other.records, is_shared))
+        continue;
+      std::vector<std::string> causes = unlike_conditions(other, run);
+      if (causes.empty()) causes = {"the names of their backends, suites or cases"};
+      uncompared_.push_back(fmt::format("Run {} was not compared with run {}. They differ in {}.",
+                                        at + 1, earlier + 1, fmt::join(causes, ", ")));
+      return;
     }
   }
 
@@ -204,6 +226,7 @@ class Walk {
   RunKeys keys_;  // Of the run in hand.
   std::unordered_map<std::string, Reference> references_;
   std::unordered_map<std::string, Latest> latest_;
+  std::vector<std::string> uncompared_;
   std::size_t order_ = 0;
   Index checked_by_both_ = 0;
 };

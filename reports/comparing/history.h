@@ -13,6 +13,9 @@ namespace assay {
 struct History {
   Changes changes;
   std::map<const Record*, std::string> against;  // For each verdict's record: "run 2".
+
+  // For each run that met no like one, though an earlier run has some of its problems: why.
+  std::vector<std::string> uncompared;
 };
 
 // Each case's latest comparison: with the baseline that was timed beside it, or else with earlier

@@ -132,6 +132,26 @@ TEST(History, AnotherPlugInClearsNoRegression) {
   EXPECT_FALSE(regressed({named, plugin(2, "other.so", "theirs")}));
 }
 
+TEST(History, AShippedBackendIsContinuedOnlyByAPlugInOfItsName) {
+  EXPECT_TRUE(regressed({timed(1), plugin(2, "new.so", "cpu")}));
+  EXPECT_TRUE(regressed({plugin(1, "old.so", "cpu"), timed(2)}));
+  EXPECT_FALSE(regressed({timed(1), plugin(2, "mine.py")}));
+  EXPECT_FALSE(regressed({plugin(1, "mine.py"), timed(2)}));
+}
+
+TEST(History, SaysWhichRunsOfTheSameProblemsItDidNotCompare) {
+  using Texts = std::vector<std::string>;
+  auto larger = timed(2), unrelated = timed(2);
+  larger.header.machine.cores = 8;
+  for (Record& record : unrelated.records) record = with_field(record, "m", "9");
+  EXPECT_EQ(history_of({timed(1), unrelated, timed(1)}).uncompared, Texts{});
+  EXPECT_EQ(
+      history_of({timed(1), unrelated, larger}).uncompared,
+      Texts{"Run 3 was not compared with run 1. They differ in number of cores (1, then 8)."});
+  EXPECT_EQ(history_of({plugin(1, "a/k.so", "k-1"), plugin(2, "b/k.so", "k-2")}).uncompared.size(),
+            1U);
+}
+
 TEST(History, PythonFilesAreBuildsOfOnePlugIn) {
   EXPECT_TRUE(regressed({plugin(1, "old.py", "old"), plugin(2, "new.py", "new")}));
   EXPECT_TRUE(regressed({plugin(1, "old.py:gemm"), plugin(2, "new.py:gemm")}));

@@ -38,13 +38,17 @@ std::map<std::string, std::string> Lineages::add(
     lineages[backend] = backend;
     if (is_plugin_path(backend)) paths.push_back(backend);
   }
-  if (paths.size() != 1) return lineages;
+  const bool is_shipped = paths.empty() && lineages.size() == 1;
+  if (paths.size() != 1 && !is_shipped) return lineages;
 
-  Plugin plugin{paths.front(), own_name_of(run.header, paths.front()), paths.front()};
+  const std::string path = is_shipped ? lineages.begin()->first : paths.front();
+  Plugin plugin{path, is_shipped ? path : own_name_of(run.header, path), path};
   const auto likeness = [&](const Plugin& earlier) {
     if (earlier.path == plugin.path) return 4;
+    if (lineages.contains(earlier.path)) return 0;  // They run side by side.
     if (!earlier.own_name.empty() && !plugin.own_name.empty())
       return earlier.own_name == plugin.own_name ? 3 : 0;
+    if (is_shipped || !is_plugin_path(earlier.path)) return 0;
     if (file_name(earlier.path) == file_name(plugin.path)) return 2;
     return has_regressed(earlier.lineage) ? 0 : 1;
   };

@@ -72,6 +72,7 @@ try {
   expect('filters by operator, type and column',
          [rowsWith('results', 'ip'), rowsWith('matrix', 'u8'), rowsWith('wins', 'u8'), rowsWith('layers', 'f16'),
           rowsWith('layers', 'network:net7'), rowsWith('layers', 'layer:net7')], [1, 2, 10, 0, 1, 0]);
+  expect('the words of the findings', [rowsWith('layers', 'net/layer77.'), rowsWith('results', 'declined')], [1, 1]);
   type('results', 'unsupported');
   expect('why a case was declined', texts('#results td').includes('too wide'), true);
   type('layers', '');

@@ -4,7 +4,7 @@
 
 const PALETTE = ['#2f6fd6', '#e08a1e', '#1f9d7a', '#c4508f', '#7d5fd0', '#3aa9d4', '#9a7b3c', '#78838f'];
 const SHAPES = ['circle', 'triangle', 'rect', 'rectRot'];
-const MOST_POINTS = 3000, MOST_LEGEND_ENTRIES = 16, FIGURE_WIDTH = 50;
+const MOST_POINTS = 3000, MOST_LEGEND_ENTRIES = 16, FIGURE_WIDTH = 56, NARROW = 700;
 
 // These have a bar for each row on the table's page, and the others a point for each row.
 const PAGED_CHARTS = new Set(['networks', 'wins', 'tuning']);
@@ -77,12 +77,13 @@ const FIGURES = {
   },
 };
 
-// Bars grow from `base`, so that a ratio under 1 points the other way.
-function bars(rows, nameOf, groupOf, title, {caption = title, base = 0, scale = 1} = {}) {
-  rows = having(rows, title);
+// Bars grow from `base`, so that a ratio under 1 points the other way. A row without the figure
+// is left out, unless `blank` says what to write for it.
+function bars(rows, nameOf, groupOf, title, {caption = title, base = 0, scale = 1, blank} = {}) {
+  if (!blank) rows = having(rows, title);
   const named = varies(rows, 'Target') ? row => `${nameOf(row)}, ${row.Target.text}` : nameOf;
-  const point = row => ({y: String(rows.indexOf(row)), x: row[title].number * scale, figure: row[title].text,
-                         tip: `${named(row)}: ${row[title].text}`});
+  const point = row => ({y: String(rows.indexOf(row)), x: (row[title].number ?? base) * scale,
+                         figure: row[title].text || blank, tip: `${named(row)}: ${row[title].text} ${row.Note?.text ?? ''}`});
   function label(at) {
     // Chart.js gives an axis half of the width, and cuts off the start of a longer label.
     const room = (this.chart.width - FIGURE_WIDTH) / 2 - 24, text = named(rows[at]), {ctx} = this.chart;
@@ -109,8 +110,8 @@ const CHARTS = {
   networks(rows) {
     const name = row => row.Network.text;
     if (having(rows, 'Ratio').length === 0) return bars(rows, name, () => 'GFLOP/s', 'GFLOP/s');
-    return bars(rows, name, row => `against ${row.Peer.text}`, 'Ratio',
-                {caption: "The peer's time over ours", base: 1});
+    return bars(rows, name, row => `against ${row.Peer.text || 'no peer'}`, 'Ratio',
+                {caption: "The peer's time over ours", base: 1, blank: 'no peer'});
   },
 
   layers(rows) {
@@ -131,8 +132,8 @@ const CHARTS = {
     const [least, most] = extent(rows, 'FLOP/byte');
     for (const {label, gflops, gbytes} of peaks.filter(peak => rows.some(row => row.Target.text.includes(peak.label)))) {
       const ridge = gflops / gbytes, corners = [Math.min(least, ridge / 2), ridge, Math.max(most, ridge * 2)];
-      sets.push(guide(`roof at ${label}: ${plainNumber(gflops)} GFLOP/s, ${plainNumber(gbytes)} GB/s`,
-                      corners.map(x => ({x, y: Math.min(gflops, x * gbytes)}))));
+      const figures = innerWidth > NARROW ? `: ${plainNumber(gflops)} GFLOP/s, ${plainNumber(gbytes)} GB/s` : '';
+      sets.push(guide(`roof at ${label}${figures}`, corners.map(x => ({x, y: Math.min(gflops, x * gbytes)}))));
     }
     return {type: 'scatter', data: {datasets: sets},
             options: {scales: {x: logAxis('FLOP for each byte'), y: logAxis('GFLOP/s')}}};

@@ -26,7 +26,9 @@ function startsAWord(text, word) {
 function filterRows(section, rows, query) {
   const {columns} = section, tags = columns.findIndex(({kind}) => kind === 'tags');
   const lower = cell => cell.lower ??= cell.text.toLowerCase();
-  for (const term of query.toLowerCase().split(/\s+/).filter(Boolean)) {
+  // A network and a layer are two columns, though the findings write `network/layer`.
+  const terms = query.toLowerCase().split(/\s+/).flatMap(word => word.includes(':') ? word : word.split('/')).filter(Boolean);
+  for (const term of terms) {
     const isTag = cells.map(cell => lower(cell).includes(term) && lower(cell).split(' ').includes(term));
     if (tags >= 0 && section.rows.some(row => isTag[row[tags]])) {
       rows = rows.filter(row => isTag[row[tags]]);

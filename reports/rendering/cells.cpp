@@ -23,7 +23,7 @@ Cell figure_cell(double number) { return {format_figure(number), number}; }
 
 Cell speedup_cell(double ratio) {
   constexpr double kTie = 1.03;
-  return {fmt::format("{:.2f}x", ratio), ratio,
+  return {format_ratio(ratio), ratio,
           ratio > kTie       ? Tone::good
           : ratio < 1 / kTie ? Tone::bad
                              : Tone::plain};

@@ -115,9 +115,13 @@ Part changes_part(const History& history) {
   };
   std::stable_sort(section.rows.begin(), section.rows.end(),
                    [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+  const std::string doubt = changes.regressed() ? "" : changes.doubt();
   return {std::move(section),
-          {{changes.regressed() ? Tone::bad : Tone::plain,
-            fmt::format("Against {}: {}.", what_was_compared(history), summary(changes))}}};
+          {{changes.regressed() ? Tone::bad
+            : doubt.empty()     ? Tone::plain
+                                : Tone::warning,
+            fmt::format("Against {}: {}{}{}.", what_was_compared(history), summary(changes),
+                        doubt.empty() ? "" : "; ", doubt)}}};
 }
 
 Part trend_part(const std::vector<Run>& runs) {

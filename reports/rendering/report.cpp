@@ -163,6 +163,14 @@ Report make_report(std::vector<Run> runs, const std::string& title) {
   const bool failed = report.conclusion == Conclusion::failed;
   if (failed) add(report, failures_part(report.standing));
   add(report, std::move(changes));
+  if (!found.uncompared.empty()) {
+    const std::size_t more = found.uncompared.size() - 1;
+    report.findings.push_back(
+        {Tone::warning,
+         found.uncompared.back() +
+             (more > 0 ? fmt::format(" The like holds for {} more.", more) : ""),
+         "runs"});
+  }
   for (Part& part : speed_parts(report.standing, networks)) add(report, std::move(part));
   add(report, tuning_part(report.standing));
   add(report, std::move(trend));

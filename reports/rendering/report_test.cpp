@@ -261,5 +261,23 @@ TEST(Formats, MarkdownFitsInACommentAndJunitNamesAreDistinct) {
   EXPECT_TRUE(has(to_junit(report), "[cpu avx2 1t] #50\""));
 }
 
+TEST(Report, ARatioKeepsItsDigitsAndShowsWhereThePeerWasWrong) {
+  Record peer = peer_record(timed_record("a", {0.0038}), "peer");
+  const auto ratios = [&] {
+    return column(make_report({run_of({timed_record("a", {1}), peer})}, ""), "networks", "Ratio");
+  };
+  EXPECT_EQ(ratios(), Texts{"0.0038x"});
+  peer.status = Status::fail;
+  EXPECT_EQ(ratios(), Texts{"0.0038x*"});
+}
+
+TEST(Report, SaysWhatItsComparisonsLeaveOpen) {
+  const auto old = run_of({timed_record("a", {1})});
+  auto later = run_of({timed_record("a", {1.1})});
+  EXPECT_TRUE(has(to_markdown(make_report({old, later}, "")), "the noise could hide"));
+  later.header.machine.cores = 8;
+  EXPECT_TRUE(has(to_markdown(make_report({old, later}, "")), "was not compared"));
+}
+
 }  // namespace
 }  // namespace assay

@@ -47,6 +47,18 @@ std::string tags_of(const SuiteSpeed& suite, const Speed& total) {
   return tags;
 }
 
+void choose_key(Section& section) {
+  for (const char* title : {"Ratio", "Speed-up", "Time"}) {
+    const auto column = std::ranges::find(section.columns, title, &Heading::title);
+    const auto has_text = [at = column - section.columns.begin()](const Row& row) {
+      return !row[at].text.empty();
+    };
+    if (std::ranges::none_of(section.rows, has_text)) continue;
+    column->kind = CellKind::key;
+    return;
+  }
+}
+
 class SpeedTables {
  public:
   explicit SpeedTables(std::map<std::string, Index> layers) : suite_layers_(std::move(layers)) {}
@@ -83,6 +95,8 @@ class SpeedTables {
            fmt::format("Most time to win: {} in {}/{}, {} of that network's time.",
                        top[kToWin].text, top[0].text, top[1].text, top[kToWin + 1].text)});
     }
+    choose_key(networks_);
+    choose_key(layers_);
     parts[0].section = std::move(networks_);
     parts[1].section = std::move(layers_);
     parts[2].section = std::move(roofline_);
@@ -101,12 +115,11 @@ class SpeedTables {
 
     Finding finding(const std::string& pairing) const {
       const double mean = std::exp(logarithms / static_cast<double>(networks));
-      std::string text = fmt::format("{}: {:.2f}x", pairing, mean);
-      text +=
-          networks == 1
-              ? fmt::format(" on {}.", lowest_network)
-              : fmt::format(" in geometric mean over {} networks; the lowest is {}, at {:.2f}x.",
-                            networks, lowest_network, lowest);
+      std::string text = fmt::format("{}: {}", pairing, format_ratio(mean));
+      text += networks == 1
+                  ? fmt::format(" on {}.", lowest_network)
+                  : fmt::format(" in geometric mean over {} networks; the lowest is {}, at {}.",
+                                networks, lowest_network, format_ratio(lowest));
       if (shared_layers < layers) {
         text += fmt::format(" That is over only the {} of {} layers that both ran.", shared_layers,
                             layers);
@@ -133,10 +146,12 @@ class SpeedTables {
       if (peer.layers < speed.timed_layers) {
         remark += fmt::format("the peer ran {} of {} layers. ", peer.layers, speed.layers);
       }
+      Cell ratio = ratio_cell(peer);
+      if (!remark.empty()) ratio.text += '*';
       Row& row = section.rows.emplace_back(own);
       row.insert(row.end(), {{peers_[at]},
                              seconds_cell(peer.peer_s),
-                             ratio_cell(peer),
+                             ratio,
                              share_cell(std::sqrt(peer.variance) / peer.peer_s),
                              {remark + last},
                              {tags + ' ' + peers_[at]}});
@@ -247,7 +262,8 @@ class SpeedTables {
       .note =
           "Each layer weighs as often as it occurs. The ratio is the peer's time over ours: above "
           "1, we are faster. ± is half its 95% interval, within the run. A speed-up is over the "
-          "network's first type and target that has the same layers.",
+          "network's first type and target that has the same layers. A star marks a peer whose "
+          "result was not right, or that ran fewer layers.",
       .columns = {{"Network"},
                   {"Target"},
                   {"Time", CellKind::number},
@@ -256,13 +272,15 @@ class SpeedTables {
                   {"Of f32 peak", CellKind::number},
                   {"Peer"},
                   {"Peer's time", CellKind::number},
-                  {"Ratio", CellKind::key},
+                  {"Ratio", CellKind::number},
                   {"±", CellKind::number},
                   {"Note"},
                   kTagsHeading}};
   Section layers_{.id = "layers",
                   .title = "Speed by layer",
-                  .note = "The median time of one call. The share is of the network's time.",
+                  .note =
+                      "The median time of one call. The share is of the network's time. A star "
+                      "marks a peer whose result was not right.",
                   .columns = {{"Network"},
                               {"Layer"},
                               {"Target"},
@@ -274,7 +292,7 @@ class SpeedTables {
                               {"GFLOP/s", CellKind::number},
                               {"Peer"},
                               {"Peer's time", CellKind::number},
-                              {"Ratio", CellKind::key},
+                              {"Ratio", CellKind::number},
                               {"±", CellKind::number},
                               {"Implementation"},
                               kTagsHeading}};

@@ -82,7 +82,7 @@ Part tuning_part(const std::vector<Run>& runs) {
                    [](const Row& a, const Row& b) { return a[5].number > b[5].number; });
   if (tuned_s > 0) {
     part.findings.push_back(
-        {Tone::plain, fmt::format("Tuning gives {:.2f}x over {}.", default_s / tuned_s,
+        {Tone::plain, fmt::format("Tuning gives {} over {}.", format_ratio(default_s / tuned_s),
                                   counted(std::ssize(rows), "layer"))});
   }
   return part;

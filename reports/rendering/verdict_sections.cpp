@@ -122,12 +122,14 @@ Part matrix_part(const std::vector<Run>& runs) {
     for (const std::string& type : types) {
       row.push_back(by_type.contains(type) ? tile(by_type.at(type), std::get<0>(key)) : Cell{});
     }
+    // A narrow window may hide the tile.
+    if (std::ranges::count(row, Tone::bad, &Cell::tone) > 0)
+      row[0].tone = row[1].tone = row[2].tone = Tone::bad;
     row.push_back({row[1].text + ' ' + row[2].text});
     for (const auto& entry : by_type) row.back().text += ' ' + entry.first;
   }
-  std::stable_partition(section.rows.begin(), section.rows.end(), [](const auto& row) {
-    return std::any_of(row.begin(), row.end(), [](const Cell& c) { return c.tone == Tone::bad; });
-  });
+  std::ranges::stable_partition(section.rows,
+                                [](const auto& row) { return row[0].tone == Tone::bad; });
   return {std::move(section)};
 }
 
@@ -236,25 +238,25 @@ Part results_part(const std::vector<Run>& runs) {
       part.findings.push_back(
           {Tone::warning, fmt::format("Notice on {}: {}", case_label(record), notices)});
     }
-    part.section.rows.push_back(
-        {status_cell(record.status),
-         {record.suite},
-         {record.name},
-         {shape_of(record)},
-         {problem_field(record, "dir")},
-         {problem_field(record, "dtype")},
-         {backend_label(record)},
-         {record.isa},
-         count_cell(drawn_threads(record)),
-         record.timing ? seconds_cell(record.timing->median_s) : Cell{},
-         headroom ? share_cell(headroom->bound_used) : Cell{},
-         headroom ? figure_cell(headroom->max_ulps) : Cell{},
-         headroom ? figure_cell(headroom->relative_rms) : Cell{},
-         {record.status == Status::pass ? "" : record.message},
-         {contract_of(record)},
-         {record.impl},
-         {notices},
-         {tags_cell(record).text + ' ' + std::string(name(record.status))}});
+    part.section.rows.push_back({status_cell(record.status),
+                                 {record.suite},
+                                 {record.name},
+                                 {shape_of(record)},
+                                 {problem_field(record, "dir")},
+                                 {problem_field(record, "dtype")},
+                                 {backend_label(record)},
+                                 {record.isa},
+                                 count_cell(drawn_threads(record)),
+                                 record.timing ? seconds_cell(record.timing->median_s) : Cell{},
+                                 headroom ? share_cell(headroom->bound_used) : Cell{},
+                                 headroom ? figure_cell(headroom->max_ulps) : Cell{},
+                                 headroom ? figure_cell(headroom->relative_rms) : Cell{},
+                                 {record.status == Status::pass ? "" : record.message},
+                                 {contract_of(record)},
+                                 {record.impl},
+                                 {notices},
+                                 {tags_cell(record).text + ' ' + std::string(name(record.status)) +
+                                  (record.status == Status::unsupported ? " declined" : "")}});
   });
   if (noticed > 1)
     part.findings.back().text += fmt::format(" ({} more have notices).", noticed - 1);

@@ -70,9 +70,9 @@ std::string share_of_peak(const Speed& speed, const Style& style) {
   return "";
 }
 
-std::string format_ratio(const Comparison& comparison) {
+std::string ratio_text(const Comparison& comparison) {
   const std::optional<double> ratio = comparison.ratio();
-  return ratio ? fmt::format("{:.2f}x", *ratio) : "";
+  return ratio ? format_ratio(*ratio) : "";
 }
 
 const char* mark_of(PeerResult result) {
@@ -90,7 +90,7 @@ TextRow speed_row(TextRow row, const Speed& speed, const Style& style) {
       row.end(),
       {format_seconds(speed.seconds), format_share(std::sqrt(speed.variance) / speed.seconds),
        fmt::format("{:.1f}", speed.flops / speed.seconds * 1e-9), share_of_peak(speed, style),
-       fmt::format("{:.1f}", speed.bytes / speed.seconds * 1e-9), format_ratio(speed.over_first)});
+       fmt::format("{:.1f}", speed.bytes / speed.seconds * 1e-9), ratio_text(speed.over_first)});
   std::string remark;
   if (speed.timed_layers < speed.layers) {
     remark = fmt::format("only {} of {} layers. ", speed.timed_layers, speed.layers);
@@ -105,9 +105,8 @@ TextRow speed_row(TextRow row, const Speed& speed, const Style& style) {
       row.insert(row.end(), {std::string(has_reason ? name(peer.peer_status) : "-"), "-", ""});
       continue;
     }
-    row.insert(row.end(),
-               {format_seconds(peer.peer_s) + mark_of(peer.peer_result), format_ratio(peer),
-                format_share(std::sqrt(peer.variance) / peer.peer_s)});
+    row.insert(row.end(), {format_seconds(peer.peer_s) + mark_of(peer.peer_result),
+                           ratio_text(peer), format_share(std::sqrt(peer.variance) / peer.peer_s)});
     if (peer.layers < speed.timed_layers) {
       remark += fmt::format("{} on {} of {} layers. ", style.peers[at], peer.layers, speed.layers);
     }
@@ -168,9 +167,9 @@ TextRow geometric_mean_row(const std::vector<SuiteSpeed>& suites, const Speed& n
       }
     }
     const auto share = 1 / static_cast<double>(count);
-    row.insert(row.end(), {mark_of(worst),
-                           count > 0 ? fmt::format("{:.2f}x", std::exp(logarithms * share)) : "-",
-                           count > 0 ? format_share(std::sqrt(variance) * share) : ""});
+    row.insert(row.end(),
+               {mark_of(worst), count > 0 ? format_ratio(std::exp(logarithms * share)) : "-",
+                count > 0 ? format_share(std::sqrt(variance) * share) : ""});
     if (count < suites.size()) {
       remark += fmt::format("{} on {} of {} suites. ", style.peers[at], count, suites.size());
     }

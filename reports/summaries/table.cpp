@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace assay {
 namespace {
@@ -67,7 +68,15 @@ std::string format_bytes(double bytes) {
   return three_digits(bytes, kUnits[unit]);
 }
 
-std::string format_share(double share) { return fmt::format("{:.0f}%", 100 * share); }
+std::string format_share(double share) {
+  return std::isinf(share) ? "over 100%" : fmt::format("{:.0f}%", 100 * share);
+}
+
+std::string format_ratio(double ratio) {
+  const int decimals =
+      ratio > 0 && ratio < 0.1 ? 1 - static_cast<int>(std::floor(std::log10(ratio))) : 2;
+  return fmt::format("{:.{}f}x", ratio, decimals);
+}
 
 std::string format_figure(double number) {
   if (number == 0) return "0";
