@@ -28,5 +28,6 @@ if(BUILD_TESTING)
   target_compile_definitions(program_test PRIVATE
     ASSAY_TEST_PLUGIN="$<TARGET_FILE:test_plugin>"
     ASSAY_EMPTY_PLUGIN="$<TARGET_FILE:test_plugin_without_entry>")
-  add_dependencies(program_test assay plugin_cpu plugin_reference test_plugin test_plugin_without_entry)
+  add_dependencies(program_test assay plugin_cpu plugin_faulty plugin_reference test_plugin
+                   test_plugin_without_entry)
 endif()

@@ -35,6 +35,28 @@ TEST_F(Files, ResultsNeverTakeTheirRunsOwnInputs) {
   expect_kept("new", "assay tune --db new --out ./new" + problems({2}), "is an input");
 }
 
+TEST_F(Files, ResultsNeverTakeThePlaceOfCode) {
+  write("helper.py", "OFF = 0");
+  fs::copy_file(folder_ / "mine.so", folder_ / "library");
+  for (const std::string code : {"helper.py", "library"})
+    expect_kept(code, check_ + " --out " + code, "a library or a module");
+}
+
+TEST_F(Files, ASuiteMayComeThroughAPipe) {
+  write("suite.yaml", "problems: [" + problem(2) + "]");
+  EXPECT_EQ(shell("cat suite.yaml | " + check_ + " /dev/stdin --out results"), 0) << read("err");
+  EXPECT_EQ(column("status"), (Texts{"pass", "pass"}));
+}
+
+TEST_F(Files, ResultsInUtf16AreReadButNotResumed) {
+  ASSERT_EQ(shell(check_ + " --out results && iconv -t UTF-16 results > wide"), 0);
+  EXPECT_EQ(shell("assay report wide -o again.jsonl && assay report results --format jsonl | cmp - "
+                  "again.jsonl"),
+            0)
+      << read("err");
+  expect_kept("wide", check_ + " --out wide --resume", "UTF-8");
+}
+
 TEST_F(Files, AnImportNeverTakesAFileThatItIncludes) {
   write("shapes", "2x3:3x4\n");
   write("batch", "--batch=shapes\n");

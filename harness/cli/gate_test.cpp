@@ -116,6 +116,15 @@ TEST_F(Gate, TwoRunsCannotRuleOutASmallSlowdownAndSaySo) {
   EXPECT_TRUE(has(last_line(), "INCONCLUSIVE"));
 }
 
+TEST_F(Gate, AMendedSweepIsNoRegressionThoughASiblingHadFailed) {
+  const std::string sweep = "assay sweep --backend faulty --cases 80 --set tier=small --out ";
+  ASSERT_EQ(shell("ASSAY_FAULT=tail " + sweep + "old"), 1);
+  ASSERT_NE(read("old").find("sibling_of"), std::string::npos);
+  ASSERT_EQ(shell(sweep + "new"), 0);
+  EXPECT_EQ(shell("assay compare old new"), 0) << read("out");
+  EXPECT_EQ(shell("assay report old new --gate"), 0);
+}
+
 TEST_F(Gate, OnlyTheParentOfAForkIsJudged) {
   EXPECT_EQ(run("check" + problems({kForks, kForksAndIsWrong, 2, kIsWrong, kForks, 3})), 1);
   EXPECT_EQ(column("status"), (Texts{"pass", "fail", "pass", "fail", "pass", "pass"}));
@@ -182,6 +191,34 @@ TEST_F(Stale, ShardsOfTwoVersionsOfALibraryDoNotMerge) {
             0);
   EXPECT_EQ(shell(second + elsewhere + merge), 2);
   EXPECT_TRUE(has(read("err"), "depends on libv.so.1, which has changed"));
+}
+
+TEST_F(Stale, AnotherSearchPathMayLeadToAnotherBuild) {
+  for (const char* build : {"a", "b"}) {
+    fs::create_directory(folder_ / build);
+    fs::copy_file(ASSAY_EMPTY_PLUGIN, folder_ / build / "libk.so");
+  }
+  write("mine.env", "TEST_PLUGIN_OPENS=libk.so");
+  write("suite.yaml", "problems: [" + problem(2) + "," + problem(3) + "]");
+  const auto with = [this](const std::string& build, const std::string& options) {
+    return shell("LD_LIBRARY_PATH=" + build + " " + check_ + options);
+  };
+  ASSERT_EQ(with("a", "--shard 1/2 --out 1"), 0);
+  EXPECT_EQ(with("b", "--shard 1/2 --out 1 --resume"), 2);
+  ASSERT_EQ(with("b", "--shard 2/2 --out 2"), 0);
+  EXPECT_EQ(shell("assay report 1 2 --gate"), 0);
+
+  // A file server's clock may be ahead.
+  ASSERT_EQ(shell("echo >> b/libk.so; touch -d '+1 hour' b/libk.so"), 0);
+  ASSERT_EQ(with("b", "--shard 2/2 --out 2"), 0);
+  EXPECT_EQ(shell("assay report 1 2 --gate"), 2);
+}
+
+TEST_F(Stale, ARunStopsWhereItsPlugInIsRebuilt) {
+  write("mine.env", "TEST_PLUGIN_TOUCHES=mine.so");
+  EXPECT_EQ(shell("touch -d '-1 hour' mine.so"), 0);
+  EXPECT_EQ(run("bench --seconds 0.01 --threads 1" + problems({2})), 3);
+  EXPECT_TRUE(has(read("err"), "has been rebuilt during this run"));
 }
 
 TEST_F(Stale, ResultsAreNotResumedUnderAVariableThatChoosesOtherCode) {

@@ -287,6 +287,8 @@ TEST_F(Program, InProcessRunsTheKernelInTheProgramItself) {
   EXPECT_EQ(shell("ulimit -c 0; exec assay check --in-process --backend ./mine.so" +
                   problems({kOverReads})),
             -SIGSEGV);
+  EXPECT_EQ(run("check --in-process" + problems({kExits})), 1);
+  EXPECT_TRUE(has(read("err"), "the backend ended the process"));
   EXPECT_EQ(run("check --in-process --backend cpu" + problems({2})), 2);
 }
 

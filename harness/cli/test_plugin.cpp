@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <utime.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -50,6 +51,7 @@ AssayStatus create(const AssayProblem* problem, const AssayOptions* options, Ass
   if (rows == kDeclines) return ASSAY_DECLINED;
   if (rows > 0 && std::getenv("TEST_PLUGIN_ONLY_EMPTY") != nullptr) return ASSAY_DECLINED;
   if (const char* library = std::getenv("TEST_PLUGIN_OPENS")) dlopen(library, RTLD_NOW);
+  if (const char* file = std::getenv("TEST_PLUGIN_TOUCHES")) utime(file, nullptr);
   const std::string_view schedule =
       std::getenv("TEST_PLUGIN_WRONG") != nullptr ? "wrong" : options->schedule;
   info->plan =
@@ -83,7 +85,7 @@ AssayStatus run(void* opaque, const AssayCall* call, AssayText* /*message*/) {
 
   if (plan.crashes) std::abort();
   if (plan.sleeps) usleep(50'000);
-  if (m == kExits) _exit(0);
+  if (m == kExits) std::exit(0);
   if (m == kChatters) std::puts("chatter");
   if (m == kOverReads) c[0] = static_cast<const volatile float*>(a)[m * k];
   if (m == kForks || m == kForksAndIsWrong) fork();

@@ -33,6 +33,19 @@ TEST(Generators, ASeedAndANumberDecideACase) {
   EXPECT_EQ(distinct.size(), 100);
 }
 
+TEST(Generators, EveryProblemMatchesARuleOfItsOwnKeys) {
+  const Ranges ranges = ranges_of("{extensions: some}");
+  for (Index number = 0; number < 500; ++number) {
+    const Problem problem = generate_case(ranges, 1, number).problem;
+    Value match = full_fields(problem);
+    for (Value& value : match.items) value = Value::of_list({value});
+    const Case subject{.problem = problem,
+                       .expectations = std::make_shared<Expectations>(
+                           Expectations{.known_failures = {{.match = match}}})};
+    EXPECT_TRUE(find_known_failure(subject, "cpu", "avx2")) << to_string(problem);
+  }
+}
+
 TEST(Generators, ThreadsDrawWhatOneWouldAlone) {
   const auto draw = [] {
     std::vector<Problem> drawn;

@@ -1,6 +1,6 @@
 assay_library(running COLD
-  SOURCES benchmark.cpp case_record.cpp diagnosis.cpp jobs.cpp plugin_files.cpp repetitions.cpp
-          replay.cpp runner.cpp speed_limit.cpp tuner.cpp
+  SOURCES benchmark.cpp build_watch.cpp case_record.cpp diagnosis.cpp jobs.cpp plugin_files.cpp
+          repetitions.cpp replay.cpp runner.cpp speed_limit.cpp tuner.cpp
           system/control_groups.cpp system/interrupt.cpp system/machine.cpp system/memory_budget.cpp
           system/process_facts.cpp
           workers/backtrace.cpp workers/children.cpp workers/loader.cpp workers/service.cpp

@@ -66,15 +66,6 @@ std::unique_ptr<Holder> holder_for(const std::string& plugin, const Target& targ
                                   plugin, environment);
 }
 
-const auto kProgramStart = std::filesystem::file_time_type::clock::now();
-
-// What a JIT compiler wrote during this run is not, and may be written over for the next problem.
-bool is_part_of_a_build(const std::string& file) {
-  std::error_code absent;
-  return std::filesystem::last_write_time(file, absent) < kProgramStart && !absent &&
-         !is_system_library(file);
-}
-
 // That is the machine's lack, and no fault of the backend.
 void require_memory(const Reply& reply) {
   if (reply.answer != Answer::out_of_memory) return;
@@ -189,6 +180,8 @@ struct Runner::State {
       throw IsaUnavailable(fmt::format("backend '{}' is not available at ISA {}: {}",
                                        target.backend, target.isa, reply.message));
     }
+    settings.build->admit(without_kernel_name(plugin));
+    for (const std::string& file : reply.files) settings.build->admit(file);
     worker->limit_memory(memory->limit());
     seat.worker = std::move(worker);
     seat.info = reply.backend;
@@ -233,7 +226,7 @@ struct Runner::State {
       const Reply reply =
           seat.worker->ask(std::move(question), limits_for(subject.problem, used, record.emulated));
       for (const std::string& file : reply.files) {
-        if (is_part_of_a_build(file)) seat.loaded[file] = digest_of_file(file);
+        if (settings.build->admit(file)) seat.loaded[file] = digest_of_file(file);
       }
       record.loaded = seat.loaded;
       require_memory(reply);

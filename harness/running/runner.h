@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "harness/checking/check.h"
+#include "harness/running/build_watch.h"
 #include "harness/suites/case.h"
 #include "harness/timing/sampling.h"
 #include "reports/records/record.h"
@@ -30,6 +31,7 @@ struct RunSettings {
   bool emulate = false;               // Backends that can emulate an ISA do, though it is native.
   bool in_process = false;            // The one backend runs here, on one job, with no limits.
   Value contract;                     // Keys for every backend, over a suite's and the plan's own.
+  std::shared_ptr<BuildWatch> build = std::make_shared<BuildWatch>();  // Copies share it.
 };
 
 // A problem that a worker has run.

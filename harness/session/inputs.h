@@ -6,7 +6,7 @@
 namespace assay {
 
 // Throws InputError where `out` is a suite, a data file that one names, a file of a backend's, the
-// tuning database or the program.
+// tuning database, or any other code.
 void protect_inputs(const RunOptions& options, const Lineup& lineup);
 
 }  // namespace assay

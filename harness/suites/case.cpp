@@ -12,6 +12,11 @@
 namespace assay {
 namespace {
 
+// A key of these is read into one member of the problem, and bears on no other.
+constexpr std::array kSeparateKinds = {FieldKind::real,     FieldKind::post_ops,
+                                       FieldKind::pre_ops,  FieldKind::quantities,
+                                       FieldKind::integers, FieldKind::strides};
+
 // Holds one case against many rules.
 class Matcher {
  public:
@@ -44,7 +49,6 @@ class Matcher {
            std::ranges::none_of(own.items, is_it);
   }
 
-  // For a key that is read into one member of the problem, and bears on no other.
   bool changes_its_member(const Field& field, const Value& value) const {
     const FieldTable& rows = field_table(subject_.problem.op);
     const auto is_it = [&field](const FieldRow& row) { return row.field.key == field.key; };
@@ -63,10 +67,8 @@ class Matcher {
     if (key == "suite") return subject_.suite == value.text;
     const Field* field = find_field(subject_.problem.op, key);
     if (field == nullptr) return false;
-    if (field->kind == FieldKind::real || field->kind == FieldKind::post_ops ||
-        field->kind == FieldKind::pre_ops) {
+    if (std::ranges::count(kSeparateKinds, field->kind) > 0)
       return !changes_its_member(*field, value);
-    }
     const Value* own = fields_.find(key == "pad" ? "pad_begin" : std::string_view(key));
     if (own == nullptr || (field->kind != FieldKind::integer && field->kind != FieldKind::axes)) {
       return true;

@@ -56,6 +56,7 @@ Failures::Filed Failures::add(const Trial& failure) {
   filed.record.name = failure.record.name;
   filed.record.original = failure.record.problem;
   filed.record.original_threads = failure.record.threads;
+  filed.record.sibling_of = failure.record.sibling_of;
   return filed;
 }
 

@@ -100,6 +100,7 @@ class CaseRun {
       Record record = runner_.check(subject, target, brief);
       if (record.status == Status::pass) last = *sibling;
       if (!is_failure(record.status)) continue;
+      record.sibling_of = trial.record.problem;
       trial.subject = subject;
       trial.record = std::move(record);
       return;

@@ -44,6 +44,14 @@ bool is_incidental(std::string_view setting) {
          std::ranges::any_of(kIncidentalEndings, ends);
 }
 
+std::string first_change(const std::vector<std::string>& was, const std::vector<std::string>& is,
+                         bool (*counts)(std::string_view setting)) {
+  std::vector<std::string> changes;
+  std::ranges::set_symmetric_difference(was, is, std::back_inserter(changes));
+  const auto change = std::ranges::find_if(changes, counts);
+  return change == changes.end() ? "" : std::string(variable_name(*change));
+}
+
 std::string prefix_of(const BackendVersion& backend) {
   std::string prefix = std::filesystem::path(backend.name).stem();
   if (prefix.starts_with("lib")) prefix.erase(0, 3);
@@ -75,10 +83,14 @@ std::vector<std::string> relevant_environment(const char* const* environment,
 
 std::string changed_variable(const std::vector<std::string>& was,
                              const std::vector<std::string>& is) {
-  std::vector<std::string> changes;
-  std::ranges::set_symmetric_difference(was, is, std::back_inserter(changes));
-  const auto change = std::ranges::find_if_not(changes, is_incidental);
-  return change == changes.end() ? "" : std::string(variable_name(*change));
+  return first_change(was, is, [](std::string_view setting) { return !is_incidental(setting); });
+}
+
+std::string changed_search_path(const std::vector<std::string>& was,
+                                const std::vector<std::string>& is) {
+  return first_change(was, is, [](std::string_view setting) {
+    return setting.starts_with("LD_LIBRARY_PATH=") || setting.starts_with("PYTHONPATH=");
+  });
 }
 
 }  // namespace assay

@@ -20,4 +20,8 @@ std::vector<std::string> relevant_environment(const char* const* environment,
 std::string changed_variable(const std::vector<std::string>& was,
                              const std::vector<std::string>& is);
 
+// The same of those that say where libraries and modules are looked for.
+std::string changed_search_path(const std::vector<std::string>& was,
+                                const std::vector<std::string>& is);
+
 }  // namespace assay

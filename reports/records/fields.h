@@ -107,6 +107,7 @@ void list_fields(auto& field, Is<Record> auto& record) {
   field("problem", record.problem, required);
   field("original", record.original, if_set);
   field("original_threads", record.original_threads, if_set);
+  field("sibling_of", record.sibling_of, if_set);
   field("backend", record.backend, required);
   field("isa", record.isa);
   field("threads", record.threads);

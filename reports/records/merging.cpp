@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "reports/records/environment.h"
 #include "reports/records/json.h"
 
 namespace assay {
@@ -95,17 +96,29 @@ void refuse_mismatches(const std::vector<Shards>& groups) {
   }
 }
 
-// A header cannot show what was loaded after the start.
+// A header cannot show what was loaded after the start. Under unlike search paths, files of one
+// name stand for each other.
 void refuse_later_changes(const Shards& shards) {
-  std::map<std::string, std::pair<std::string, const Results*>> first_seen;
+  const bool by_name = std::ranges::any_of(shards, [&](const auto& entry) {
+    return !changed_search_path(first_of(shards).header.environment,
+                                entry.second.header.environment)
+                .empty();
+  });
+  using Digests = std::map<std::pair<std::string, std::string>, std::set<std::string>>;
+  Digests earlier;  // By backend and file.
   for (const auto& [number, shard] : shards) {
+    Digests own;
     for (const Record& record : shard.records) {
-      for (const auto& [file, digest] : record.loaded) {
-        const auto& [earlier, other] = first_seen.try_emplace(file, digest, &shard).first->second;
-        if (earlier == digest || other == &shard) continue;
-        throw ResultsError(fmt::format("{} and {} are not shards of one run: {}", other->path,
-                                       shard.path, why_changed(record.backend, file)));
+      for (const auto& [file, digest] : record.loaded)
+        own[{record.backend, by_name ? fs::path(file).filename().string() : file}].insert(digest);
+    }
+    for (const auto& [part, digests] : own) {
+      std::set<std::string>& known = earlier[part];
+      if (!known.empty() && std::ranges::find_first_of(digests, known) == digests.end()) {
+        throw ResultsError(fmt::format("{} is not of one run with the shards before it: {}",
+                                       shard.path, why_changed(part.first, part.second)));
       }
+      known.insert(digests.begin(), digests.end());
     }
   }
 }

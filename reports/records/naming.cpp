@@ -89,7 +89,7 @@ std::string backtrace_of(const Record& record) {
 
 std::string case_key(const Record& record) {
   return record.suite + '\0' + record.name + '\0' + record.isa + '\0' +
-         one_line_form(drawn_problem(record));
+         one_line_form(record.sibling_of ? *record.sibling_of : drawn_problem(record));
 }
 
 }  // namespace assay

@@ -42,7 +42,7 @@ std::string contract_of(const Record& record);
 std::string backtrace_of(const Record& record);  // One frame on each line.
 
 // Equal for the same case at the same ISA, on any backend and thread count. A sweep's failure goes
-// by the problem as first found.
+// by the problem that a pass would have had.
 std::string case_key(const Record& record);
 
 }  // namespace assay

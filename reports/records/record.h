@@ -44,8 +44,9 @@ struct Record {
   std::string suite, name;
   Index count = 1;
   Value problem;
-  std::optional<Value> original;  // Of a shrunk failure: the problem that was first found,
-  int original_threads = 0;       // and on how many threads; 0 where that is not known.
+  std::optional<Value> original;    // Of a shrunk failure: the problem that was first found,
+  int original_threads = 0;         // and on how many threads; 0 where that is not known.
+  std::optional<Value> sibling_of;  // The sweep's case, where that passed and a sibling failed.
 
   std::string backend, isa;
   int threads = 1;

@@ -32,9 +32,13 @@ std::string why_not_resumable(const RunHeader& was, const RunHeader& is) {
 }
 
 // One that is gone may have been in a cache. If it is needed, the next case fails.
-std::string why_stale(const std::vector<Record>& records) {
-  for (const Record& record : records) {
+std::string why_stale(const Results& kept, const RunHeader& header) {
+  const std::string search_path = changed_search_path(kept.header.environment, header.environment);
+  for (const Record& record : kept.records) {
     for (const auto& [file, digest] : record.loaded) {
+      if (!search_path.empty())
+        return fmt::format("the variable {} has changed, and may lead to another {}", search_path,
+                           file);
       std::error_code absent;
       if (std::filesystem::exists(file, absent) && digest_of_file(file) != digest)
         return why_changed(record.backend, file);
@@ -54,8 +58,9 @@ std::optional<Results> resumable_results(const std::string& path, const RunHeade
   if (fs::is_empty(path)) return std::nullopt;
 
   Results results = read_results(path);
+  if (results.converted) throw ResultsError(path + ": only a file in UTF-8 can be resumed");
   std::string reason = why_not_resumable(results.header, header);
-  if (reason.empty()) reason = why_stale(results.records);
+  if (reason.empty()) reason = why_stale(results, header);
   if (!reason.empty()) {
     throw ResultsError(
         fmt::format("{} is not of this run, and cannot be resumed: {}. Name another file, or leave "

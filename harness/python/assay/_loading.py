@@ -7,8 +7,10 @@ import re
 import sys
 import sysconfig
 import tempfile
+import time
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from ._errors import InputError, Unavailable, suggestion
@@ -46,20 +48,30 @@ def load(backend: str) -> tuple[Path, list[Kernel[..., Any]]]:
     return path, [found[wanted]] if wanted else list(dict.fromkeys(found.values()))
 
 
-def own_modules(earlier: set[str], started: float) -> list[str]:
-    """The files of the modules imported since `earlier`, but for Python's and installed ones."""
+def watch_sources() -> list[str]:
+    """A list that gains each source file as it is run, whether or not it enters `sys.modules`."""
+    files: list[str] = []
+    get_code = SourceFileLoader.get_code
+
+    def noting(self: SourceFileLoader, fullname: str) -> CodeType | None:
+        files.append(self.path)
+        return get_code(self, fullname)
+
+    SourceFileLoader.get_code = noting  # type: ignore[method-assign]
+    return files
+
+
+def own_modules(sources: list[str], started: float) -> list[str]:
+    """Those of the files that are neither Python's nor installed."""
     folders = [sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib")]
     others = [Path(folder).resolve() for folder in folders] + [Path(__file__).resolve().parent]
     temporary = Path(tempfile.gettempdir()).resolve()
     files = []
-    for name, module in list(sys.modules.items()):
-        file = inspect.getattr_static(module, "__file__", None)  # A lazy module stays unloaded.
-        if name in earlier or not isinstance(file, str) or not os.path.isfile(file):
-            continue
+    for file in filter(os.path.isfile, sources):
         real = Path(file).resolve()
         installed = {"site-packages", "dist-packages"} & set(real.parts)
         # PyTorch writes a module as it is imported, and removes it at exit.
-        generated = real.is_relative_to(temporary) and real.stat().st_mtime > started
+        generated = real.is_relative_to(temporary) and started < real.stat().st_mtime <= time.time()
         if not (installed or generated or any(map(real.is_relative_to, others))):
             files.append(os.path.abspath(file))
     return files

@@ -15,7 +15,7 @@ from typing import Any
 from ._declaration import Declaration
 from ._errors import Declined, Error, InputError
 from ._frameworks import FRAMEWORKS, Framework, WrongResult
-from ._loading import load, own_modules
+from ._loading import load, own_modules, watch_sources
 from ._plan import Plan
 
 _OK, _DECLINED, _FAILED = 0, 1, 2
@@ -34,7 +34,7 @@ class _Worker:
         self.plans: dict[int, Plan] = {}
         self.stand_in: Callable[..., None] | None = None
         self.printed: set[str] = set()
-        self.modules, self.started = set(sys.modules), time.time()
+        self.sources, self.started = watch_sources(), time.time()
 
     def reply(self, status: int, text: str) -> int:
         self.library.assay_reply(text.encode(errors="backslashreplace"))
@@ -109,10 +109,8 @@ class _Worker:
         self.stand_in = _empty if on else None
 
     def new_modules(self) -> int:
-        files = []
-        if len(sys.modules) != len(self.modules):
-            files = own_modules(self.modules, self.started)
-            self.modules = set(sys.modules)
+        files = own_modules(self.sources, self.started) if self.sources else []
+        self.sources.clear()
         # As bytes, since a path need not be UTF-8.
         return self.reply(_OK, json.dumps([list(os.fsencode(file)) for file in files]))
 

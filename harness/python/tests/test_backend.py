@@ -270,10 +270,18 @@ def test_an_imported_module_is_part_of_the_build(kernels, gemm, tmp_path):
     assert helper.read_text() == "OFF = 10\n"
 
 
-def test_a_module_that_a_call_imports_is_part_of_the_build(kernels, gemm, tmp_path):
+@pytest.mark.parametrize("module", ["__import__('helper')", "by_path()"])
+def test_a_module_that_a_call_imports_is_part_of_the_build(kernels, gemm, tmp_path, module):
     helper, out = tmp_path / "helper.py", tmp_path / "results.jsonl"
     helper.write_text("OFF = 0\n")
-    path = kernels(MATMUL.replace("@ wei", "@ wei + __import__('helper').OFF"))
+    by_path = f"""
+    def by_path():
+        from importlib import util
+        spec = util.spec_from_file_location("helper", {str(helper)!r})
+        spec.loader.exec_module(module := util.module_from_spec(spec))
+        return module
+"""
+    path = kernels(by_path + MATMUL.replace("@ wei", f"@ wei + {module}.OFF"))
     for _ in range(2):
         assay.check(path, gemm(), out=out, resume=True).assert_passed()
 

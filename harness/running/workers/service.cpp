@@ -40,7 +40,7 @@ Activity* activity = nullptr;
 decltype(AssayBackend::create) plugin_create = nullptr;
 decltype(AssayBackend::run) plugin_run = nullptr;
 pid_t own_process = 0;
-bool has_forked = false;
+bool has_forked = false, is_serving = false;
 std::string created_key;
 double created_seconds = 0;
 
@@ -131,6 +131,13 @@ void catch_crashes() {
   }
 }
 
+// The code that a kernel gives to `exit` must not pass for the run's verdict.
+void fail_if_serving() {
+  if (!is_serving || getpid() != own_process) return;
+  std::fprintf(stderr, "assay: the backend ended the process during %s\n", activity->step.data());
+  _exit(1);
+}
+
 class Service {
  public:
   // A debugger or a sanitizer wants a crash for itself.
@@ -147,7 +154,9 @@ class Service {
 
   Reply serve(const Request& request) {
     activity->cramped = false;
+    is_serving = true;
     Reply reply = answer(request);
+    is_serving = false;
     leave_if_forked();
     if (reply.answer != Answer::error && reply.verdict.check != "error") return reply;
     note_if_cramped();
@@ -381,6 +390,8 @@ Reply serve_here(const Request& request) {
   const std::string key = request.plugin + " at " + request.isa;
   if (!started) {
     tie_children_to_this_process();
+    std::atexit(fail_if_serving);
+    std::at_quick_exit(fail_if_serving);
     started = {key, service.serve(request)};
   }
   if (started->first == key) return started->second;
