@@ -215,9 +215,11 @@ TEST_F(Stale, AnotherSearchPathMayLeadToAnotherBuild) {
 }
 
 TEST_F(Stale, ARunStopsWhereItsPlugInIsRebuilt) {
-  write("mine.env", "TEST_PLUGIN_TOUCHES=mine.so");
-  EXPECT_EQ(shell("touch -d '-1 hour' mine.so"), 0);
-  EXPECT_EQ(run("bench --seconds 0.01 --threads 1" + problems({2})), 3);
+  for (const std::string bytes : {"", "x"}) {
+    write("mine.env", "TEST_PLUGIN_GROWS_BY=" + bytes);
+    EXPECT_EQ(shell("touch -d '-1 hour' mine.so"), 0);
+    EXPECT_EQ(run("bench --seconds 0.01 --threads 1" + problems({2})), bytes.empty() ? 0 : 3);
+  }
   EXPECT_TRUE(has(read("err"), "has been rebuilt during this run"));
 }
 
@@ -225,7 +227,10 @@ TEST_F(Stale, ResultsAreNotResumedUnderAVariableThatChoosesOtherCode) {
   const std::string check =
       " assay check --backend ./mine.so --out results --resume" + problems({2});
   ASSERT_EQ(shell("MINE_UNROLL=2" + check), 0);
-  EXPECT_EQ(shell("MINE_UNROLL=2 CUDA_VISIBLE_DEVICES=3 MINE_CACHE=/elsewhere OTHER=1" + check), 0);
+  EXPECT_EQ(shell("MINE_UNROLL=2 CUDA_VISIBLE_DEVICES=3 MINE_CACHE=/elsewhere OTHER=1 "
+                  "MIOPEN_LOG_LEVEL=5 OMP_PROC_BIND=false" +
+                  check),
+            0);
   for (const char* variables : {"MINE_UNROLL=4", "", "MINE_UNROLL=2 DNNL_MAX_CPU_ISA=SSE41"}) {
     EXPECT_EQ(shell(variables + check), 2) << variables;
     EXPECT_TRUE(has(read("err"), "the variable"));

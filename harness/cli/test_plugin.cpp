@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -51,7 +52,10 @@ AssayStatus create(const AssayProblem* problem, const AssayOptions* options, Ass
   if (rows == kDeclines) return ASSAY_DECLINED;
   if (rows > 0 && std::getenv("TEST_PLUGIN_ONLY_EMPTY") != nullptr) return ASSAY_DECLINED;
   if (const char* library = std::getenv("TEST_PLUGIN_OPENS")) dlopen(library, RTLD_NOW);
-  if (const char* file = std::getenv("TEST_PLUGIN_TOUCHES")) utime(file, nullptr);
+  if (const char* more = std::getenv("TEST_PLUGIN_GROWS_BY")) {
+    std::ofstream("mine.so", std::ios::app) << more;
+    utime("mine.so", nullptr);
+  }
   const std::string_view schedule =
       std::getenv("TEST_PLUGIN_WRONG") != nullptr ? "wrong" : options->schedule;
   info->plan =

@@ -5,17 +5,28 @@
 
 namespace assay {
 
-bool BuildWatch::admit(const std::string& file) {
+bool BuildWatch::is_part(const std::string& file) const {
   std::error_code absent;
   const Time written = std::filesystem::last_write_time(file, absent);
-  if (absent || is_system_library(file)) return false;
+  const bool is_new = started_ <= written && written <= Time::clock::now();
+  return !absent && !is_new && !is_system_library(file) && !file.starts_with("/proc/");
+}
+
+void BuildWatch::require_unchanged(const std::string& file) {
+  constexpr std::uintmax_t kMostDigested = 64 << 20;
   const std::scoped_lock lock(mutex_);
-  if (!written_.contains(file) && started_ <= written && written <= Time::clock::now())
-    return false;
-  if (written_.try_emplace(file, written).first->second == written) return true;
-  throw Unavailable(file +
-                    " has been rebuilt during this run, which would mix two builds; "
-                    "run a copy of it, or let the build finish first");
+  const auto known = versions_.find(file);
+  if (known == versions_.end() && !is_part(file)) return;
+  std::error_code absent;
+  Version now{std::filesystem::last_write_time(file, absent)};
+  if (known != versions_.end() && known->second.written == now.written) return;
+  if (std::filesystem::file_size(file, absent) <= kMostDigested) now.digest = digest_of_file(file);
+  if (known != versions_.end() && (now.digest.empty() || now.digest != known->second.digest)) {
+    throw Unavailable(file +
+                      " has been rebuilt during this run, which would mix two builds; "
+                      "run a copy of it, or let the build finish first");
+  }
+  versions_[file] = now;
 }
 
 }  // namespace assay

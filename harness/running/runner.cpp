@@ -180,8 +180,8 @@ struct Runner::State {
       throw IsaUnavailable(fmt::format("backend '{}' is not available at ISA {}: {}",
                                        target.backend, target.isa, reply.message));
     }
-    settings.build->admit(without_kernel_name(plugin));
-    for (const std::string& file : reply.files) settings.build->admit(file);
+    settings.build->require_unchanged(without_kernel_name(plugin));
+    for (const std::string& file : reply.files) settings.build->require_unchanged(file);
     worker->limit_memory(memory->limit());
     seat.worker = std::move(worker);
     seat.info = reply.backend;
@@ -226,7 +226,7 @@ struct Runner::State {
       const Reply reply =
           seat.worker->ask(std::move(question), limits_for(subject.problem, used, record.emulated));
       for (const std::string& file : reply.files) {
-        if (settings.build->admit(file)) seat.loaded[file] = digest_of_file(file);
+        if (settings.build->is_part(file)) seat.loaded[file] = digest_of_file(file);
       }
       record.loaded = seat.loaded;
       require_memory(reply);

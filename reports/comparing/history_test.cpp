@@ -134,7 +134,11 @@ TEST(History, AnotherPlugInClearsNoRegression) {
 
 TEST(History, AShippedBackendIsContinuedOnlyByAPlugInOfItsName) {
   EXPECT_TRUE(regressed({timed(1), plugin(2, "new.so", "cpu")}));
-  EXPECT_TRUE(regressed({plugin(1, "old.so", "cpu"), timed(2)}));
+  auto both = plugin(1, "new.so", "cpu");
+  for (const Record& record : timed(2).records) both.records.push_back(record);
+  EXPECT_FALSE(regressed({both, timed(2)}));
+  EXPECT_FALSE(regressed({plugin(1, "new.so", "cpu"), timed(2), both}));
+  EXPECT_FALSE(regressed({timed(2), both, plugin(1, "new.so", "cpu")}));
   EXPECT_FALSE(regressed({timed(1), plugin(2, "mine.py")}));
   EXPECT_FALSE(regressed({plugin(1, "mine.py"), timed(2)}));
 }

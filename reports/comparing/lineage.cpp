@@ -36,24 +36,27 @@ std::map<std::string, std::string> Lineages::add(
   std::vector<std::string> paths;
   for (const std::string& backend : backends_under_test(run)) {
     lineages[backend] = backend;
-    if (is_plugin_path(backend)) paths.push_back(backend);
+    if (is_plugin_path(backend)) {
+      paths.push_back(backend);
+    } else {
+      shipped_.insert(backend);
+    }
   }
-  const bool is_shipped = paths.empty() && lineages.size() == 1;
-  if (paths.size() != 1 && !is_shipped) return lineages;
+  if (paths.size() != 1) return lineages;
 
-  const std::string path = is_shipped ? lineages.begin()->first : paths.front();
-  Plugin plugin{path, is_shipped ? path : own_name_of(run.header, path), path};
+  Plugin plugin{paths.front(), own_name_of(run.header, paths.front()), paths.front()};
   const auto likeness = [&](const Plugin& earlier) {
     if (earlier.path == plugin.path) return 4;
-    if (lineages.contains(earlier.path)) return 0;  // They run side by side.
     if (!earlier.own_name.empty() && !plugin.own_name.empty())
       return earlier.own_name == plugin.own_name ? 3 : 0;
-    if (is_shipped || !is_plugin_path(earlier.path)) return 0;
     if (file_name(earlier.path) == file_name(plugin.path)) return 2;
     return has_regressed(earlier.lineage) ? 0 : 1;
   };
   const auto likest = std::ranges::max_element(plugins_, {}, likeness);
-  if (likest != plugins_.end() && likeness(*likest) > 0) plugin.lineage = likest->lineage;
+  const int best = likest != plugins_.end() ? likeness(*likest) : 0;
+  if (best > 0) plugin.lineage = likest->lineage;
+  if (best < 3 && shipped_.contains(plugin.own_name)) plugin.lineage = plugin.own_name;
+  if (lineages.contains(plugin.lineage)) plugin.lineage = plugin.path;  // They run side by side.
   std::erase_if(plugins_, [&](const Plugin& earlier) { return earlier.path == plugin.path; });
   for (Plugin& earlier : plugins_) {
     if (earlier.lineage == plugin.lineage && earlier.own_name.empty())

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,7 @@ class Lineages {
   // A run's only plug-in that is given by path continues an earlier one with the same path or own
   // name. Where an own name is unknown, the same file name will do, or else any plug-in is guessed
   // to be a build. A guess must clear no regression, so it passes over those that `has_regressed`.
-  // A shipped backend that runs alone takes part by its name, and is never guessed.
+  // Failing the first two, it continues an earlier shipped backend of its own name.
   std::map<std::string, std::string> add(
       const Run& run, const std::function<bool(const std::string&)>& has_regressed);
 
@@ -27,6 +28,7 @@ class Lineages {
   };
 
   std::vector<Plugin> plugins_;  // The latest first.
+  std::set<std::string> shipped_;
 };
 
 // Equal for runs that tested the same files.

@@ -26,10 +26,13 @@ constexpr std::array kPrefixes = {
     "PYTORCH_", "TORCH_", "TORCHINDUCTOR_", "TRITON_", "XLA_"};
 constexpr std::array kSecretWords = {"AUTH", "CREDENTIAL", "KEY", "PASS", "SECRET", "TOKEN", "URL"};
 
-// A build's digests cover what Assay's, the loader's and Python's variables choose.
-constexpr std::array kIncidentalPrefixes = {"ASSAY_", "LD_", "PYTHON"};
-constexpr std::array kIncidentalEndings = {"_VISIBLE_DEVICES", "_AFFINITY", "_PLACES",
-                                           "_NUM_THREADS", "_VERBOSE"};
+// A build's digests cover what Assay's, the loader's and Python's variables choose. CPU_ and GPU_
+// are recorded only for the names of our own backends, which read none.
+constexpr std::array kIncidentalPrefixes = {"ASSAY_", "LD_",    "PYTHON", "VIRTUAL_ENV", "MALLOC_",
+                                            "ASAN_",  "UBSAN_", "GOMP_",  "KMP_",        "OMP_",
+                                            "TBB_",   "CPU_",   "GPU_"};
+constexpr std::array kIncidentalParts = {"_VISIBLE_DEVICES", "_NUM_THREADS", "_VERBOSE", "_LOG_",
+                                         "_LOGGING",         "_VERSION"};
 
 std::string_view variable_name(std::string_view setting) {
   return setting.substr(0, setting.find('='));
@@ -38,14 +41,14 @@ std::string_view variable_name(std::string_view setting) {
 bool is_incidental(std::string_view setting) {
   const std::string_view name = variable_name(setting);
   const auto starts = [name](const char* part) { return name.starts_with(part); };
-  const auto ends = [name](const char* part) { return name.ends_with(part); };
+  const auto holds = [name](const char* part) { return name.find(part) != name.npos; };
   return setting.substr(name.size()).starts_with("=/") ||
          std::ranges::any_of(kIncidentalPrefixes, starts) ||
-         std::ranges::any_of(kIncidentalEndings, ends);
+         std::ranges::any_of(kIncidentalParts, holds);
 }
 
 std::string first_change(const std::vector<std::string>& was, const std::vector<std::string>& is,
-                         bool (*counts)(std::string_view setting)) {
+                         const auto& counts) {
   std::vector<std::string> changes;
   std::ranges::set_symmetric_difference(was, is, std::back_inserter(changes));
   const auto change = std::ranges::find_if(changes, counts);
@@ -87,9 +90,10 @@ std::string changed_variable(const std::vector<std::string>& was,
 }
 
 std::string changed_search_path(const std::vector<std::string>& was,
-                                const std::vector<std::string>& is) {
-  return first_change(was, is, [](std::string_view setting) {
-    return setting.starts_with("LD_LIBRARY_PATH=") || setting.starts_with("PYTHONPATH=");
+                                const std::vector<std::string>& is, const std::string& file) {
+  return first_change(was, is, [is_module = file.ends_with(".py")](std::string_view setting) {
+    return setting.starts_with("PYTHONPATH=") ||
+           (!is_module && setting.starts_with("LD_LIBRARY_PATH="));
   });
 }
 

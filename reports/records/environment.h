@@ -16,12 +16,12 @@ std::vector<std::string> relevant_environment(const char* const* environment,
                                               const std::vector<BackendVersion>& backends);
 
 // The name of a variable that may choose other code, and differs between two such lists, or "".
-// Those that a job on another node sets otherwise do not count: paths, devices, cores and limits.
+// Those that a job on another node sets otherwise do not count: paths, devices, threads and logs.
 std::string changed_variable(const std::vector<std::string>& was,
                              const std::vector<std::string>& is);
 
-// The same of those that say where libraries and modules are looked for.
+// The same of those that say where a library or a module such as `file` is looked for.
 std::string changed_search_path(const std::vector<std::string>& was,
-                                const std::vector<std::string>& is);
+                                const std::vector<std::string>& is, const std::string& file);
 
 }  // namespace assay

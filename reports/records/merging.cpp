@@ -96,21 +96,26 @@ void refuse_mismatches(const std::vector<Shards>& groups) {
   }
 }
 
-// A header cannot show what was loaded after the start. Under unlike search paths, files of one
-// name stand for each other.
-void refuse_later_changes(const Shards& shards) {
-  const bool by_name = std::ranges::any_of(shards, [&](const auto& entry) {
+// Under unlike search paths, files of one name stand for each other.
+std::string identity_of(const fs::path& file, const Shards& shards) {
+  const auto is_unlike = [&](const auto& entry) {
     return !changed_search_path(first_of(shards).header.environment,
-                                entry.second.header.environment)
+                                entry.second.header.environment, file)
                 .empty();
-  });
+  };
+  if (std::ranges::none_of(shards, is_unlike)) return file;
+  return file.stem() == "__init__" ? file.parent_path().filename() : file.filename();
+}
+
+// A header cannot show what was loaded after the start.
+void refuse_later_changes(const Shards& shards) {
   using Digests = std::map<std::pair<std::string, std::string>, std::set<std::string>>;
   Digests earlier;  // By backend and file.
   for (const auto& [number, shard] : shards) {
     Digests own;
     for (const Record& record : shard.records) {
       for (const auto& [file, digest] : record.loaded)
-        own[{record.backend, by_name ? fs::path(file).filename().string() : file}].insert(digest);
+        own[{record.backend, identity_of(file, shards)}].insert(digest);
     }
     for (const auto& [part, digests] : own) {
       std::set<std::string>& known = earlier[part];

@@ -33,9 +33,10 @@ std::string why_not_resumable(const RunHeader& was, const RunHeader& is) {
 
 // One that is gone may have been in a cache. If it is needed, the next case fails.
 std::string why_stale(const Results& kept, const RunHeader& header) {
-  const std::string search_path = changed_search_path(kept.header.environment, header.environment);
   for (const Record& record : kept.records) {
     for (const auto& [file, digest] : record.loaded) {
+      const std::string search_path =
+          changed_search_path(kept.header.environment, header.environment, file);
       if (!search_path.empty())
         return fmt::format("the variable {} has changed, and may lead to another {}", search_path,
                            file);

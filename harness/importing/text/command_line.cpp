@@ -33,7 +33,7 @@ std::string take_word(std::string_view& line) {
     } else if (c == '\\' && line.size() > 1) {
       line.remove_prefix(1);
       word += line.front();
-    } else if (is_blank(c) || contains(";|<>`", {&c, 1})) {
+    } else if (is_blank(c) || contains(";|<>", {&c, 1})) {
       break;
     } else {
       word += c;
@@ -48,7 +48,7 @@ std::vector<Words> split_commands(std::string_view line) {
     if (line.starts_with("2>") || line.starts_with("1>")) line.remove_prefix(1);
     if (is_blank(line.front())) {
       line.remove_prefix(1);
-    } else if (contains(";|&<>`", line.substr(0, 1))) {
+    } else if (contains(";|&<>", line.substr(0, 1))) {
       line.remove_prefix(1);
       commands.emplace_back();
     } else {
@@ -77,7 +77,9 @@ std::optional<std::string_view> from_program(std::string_view line, std::string_
     std::string_view rest = line.substr(at + program.size());
     if (rest.starts_with(".exe")) rest.remove_prefix(4);
     if (rest.starts_with('"') || rest.starts_with('\'')) rest.remove_prefix(1);
-    if (!rest.empty() && is_blank(rest.front())) return line.substr(at);
+    if (rest.empty() || !is_blank(rest.front())) continue;
+    const bool is_in_backticks = std::ranges::count(line.substr(0, at), '`') % 2 == 1;
+    return line.substr(0, is_in_backticks ? line.find('`', at) : line.npos).substr(at);
   }
   return std::nullopt;
 }

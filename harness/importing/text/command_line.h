@@ -13,7 +13,8 @@ namespace assay::importing {
 
 using Words = std::vector<std::string>;
 
-// The line from the name of the program on, where that stands as a word, or ends a path.
+// The line from the name of the program on, where that stands as a word, or ends a path. In
+// backticks, it ends with them.
 std::optional<std::string_view> from_program(std::string_view line, std::string_view program);
 
 // The arguments of each run of the program in a shell line, with quotes and redirections removed.

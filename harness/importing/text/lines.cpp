@@ -63,6 +63,16 @@ void remove_escapes(std::string& line) {
   std::erase(line, '\x0f');  // `tput sgr0` ends with it in screen, tmux and Linux's console.
 }
 
+// A hole before the line, or every other byte of ASCII that was appended as UTF-16. Any other zero
+// stands where text was lost.
+void remove_harmless_zeros(std::string& line) {
+  line.erase(0, line.find_first_not_of('\0'));
+  constexpr std::size_t kMarkBytes = 3;
+  const auto zeros = static_cast<std::size_t>(std::ranges::count(line, '\0'));
+  if (2 * zeros + kMarkBytes >= line.size() && line.find(std::string(2, '\0')) == line.npos)
+    std::erase(line, '\0');
+}
+
 // An editor makes one dash of the two hyphens before a long flag.
 void restore_hyphens(std::string& line) {
   for (const std::string dash : {"\u2010", "\u2011", "\u2012", "\u2013", "\u2014", "\u2015",
@@ -88,8 +98,7 @@ void restore_hyphens(std::string& line) {
 
 // Logs mix the output of many programs, so each line is decoded by itself.
 void normalise(std::string& line) {
-  // Zeros are holes in the file, or ASCII that another writer appended as UTF-16.
-  if (line.find('\0') != line.npos) std::erase(line, '\0');
+  if (line.find('\0') != line.npos) remove_harmless_zeros(line);
   if (line.find('\x1b') != line.npos) remove_escapes(line);
   unsigned char bits = 0;
   for (const char byte : line) bits |= static_cast<unsigned char>(byte);

@@ -7,6 +7,7 @@
 #include "harness/importing/import_limits.h"
 #include "harness/importing/text/call_counter.h"
 #include "harness/importing/text/command_line.h"
+#include "problems/ops/scalars.h"
 
 namespace assay::importing {
 namespace {
@@ -31,6 +32,10 @@ bool join_if_wrapped(FoundCall& found, std::string_view line) {
   const bool is_tail =
       first.starts_with('_') || first.find_first_not_of("0123456789") == first.npos;
   if (!is_flag(first) && !((lacks_value || is_tail) && contains(text, " -"))) return false;
+  const auto is_repeated = [flags = ' ' + flags_of(before)](const std::string& flag) {
+    return !flag.empty() && contains(flags, ' ' + flag + ' ');
+  };
+  if (std::ranges::any_of(split(flags_of(text), ' '), is_repeated)) return false;
   found.unwrapped = before + (is_flag(first) || lacks_value ? " " : "") + std::string(line);
   return true;
 }

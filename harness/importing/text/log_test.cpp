@@ -142,5 +142,14 @@ TEST(Logs, CallsAreFoundHoweverTheyWerePassedOn) {
             contents(*imported("benchdnn --matmul 4x8:8x2\n")));
 }
 
+TEST(Logs, MendingInventsNothing) {
+  const std::string start = "rocblas-bench -f gemm -r f32_r -m 64 ", end = "-n 32 -k 16\n";
+  const Texts whole = contents(*imported(start + end));
+  EXPECT_EQ(contents(*imported(start + "-i `nproc` " + end)), whole);
+  EXPECT_EQ(contents(*imported(start + end + "-m 128 -n 8 -k 4\n")), whole);
+  EXPECT_TRUE(imported(start + "`cat more` " + end)->problems().empty());
+  EXPECT_TRUE(imported(start + "-n 3" + std::string(8, '\0') + "512\n")->problems().empty());
+}
+
 }  // namespace
 }  // namespace assay::importing

@@ -8,9 +8,9 @@ import sys
 import sysconfig
 import tempfile
 import time
-from importlib.machinery import SourceFileLoader
+from importlib.machinery import SourceFileLoader, SourcelessFileLoader
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import Any
 
 from ._errors import InputError, Unavailable, suggestion
@@ -49,15 +49,20 @@ def load(backend: str) -> tuple[Path, list[Kernel[..., Any]]]:
 
 
 def watch_sources() -> list[str]:
-    """A list that gains each source file as it is run, whether or not it enters `sys.modules`."""
+    """A list that gains each module's file as it is run, whether or not it enters `sys.modules`."""
     files: list[str] = []
-    get_code = SourceFileLoader.get_code
 
-    def noting(self: SourceFileLoader, fullname: str) -> CodeType | None:
-        files.append(self.path)
-        return get_code(self, fullname)
+    def watch(loader: Any) -> None:
+        get_code = loader.get_code
 
-    SourceFileLoader.get_code = noting  # type: ignore[method-assign]
+        def noting(self: Any, fullname: str) -> Any:
+            files.append(self.path)
+            return get_code(self, fullname)
+
+        loader.get_code = noting
+
+    watch(SourceFileLoader)
+    watch(SourcelessFileLoader)
     return files
 
 

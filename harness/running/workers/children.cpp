@@ -1,13 +1,8 @@
 #include "harness/running/workers/children.h"
 
-#include <fcntl.h>
-#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
-#include <string>
-#include <utility>
 
 #include "harness/running/system/process_facts.h"
 
@@ -36,23 +31,6 @@ Index growth_of(const Children& children, pid_t worker) {
     bytes += std::max<Index>(private_memory(child.process) - inherited, 0);
   }
   return bytes;
-}
-
-void kill_when_closed(int reading_end, pid_t owner) {
-  fcntl(reading_end, F_SETOWN, owner);
-  fcntl(reading_end, F_SETSIG, SIGKILL);
-  fcntl(reading_end, F_SETFL, O_ASYNC);
-}
-
-void tie_children_to_this_process() {
-  static std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
-  // An open file has one owner, so each child opens the pipe anew.
-  static const std::string path = "/proc/self/fd/" + std::to_string(ends[0]);
-  pthread_atfork(nullptr, nullptr, [] {
-    kill_when_closed(open(path.c_str(), O_RDONLY | O_NONBLOCK), getpid());
-    close(std::exchange(ends[1], -1));
-  });
 }
 
 }  // namespace assay

@@ -1,6 +1,6 @@
-// The processes that a plug-in forks: their memory counts as the worker's, and they end with the
-// run. Each enters itself in a table that the supervisor can read, since searching all processes
-// would take too long.
+// The processes that a plug-in forks, so that their memory counts as the worker's. Each enters
+// itself in a table that the supervisor can read, since searching all processes would take too
+// long.
 #pragma once
 
 #include <sys/types.h>
@@ -24,12 +24,5 @@ void enter_this_process(Children& children);
 
 // The bytes that those in the worker's process group have gained since they were forked.
 Index growth_of(const Children& children, pid_t worker);
-
-// When the last writer closes the pipe, however that ends, the system kills `owner`: a process, or
-// less than 0 for a group.
-void kill_when_closed(int reading_end, pid_t owner);
-
-// From now on, every process that this one forks dies with it.
-void tie_children_to_this_process();
 
 }  // namespace assay

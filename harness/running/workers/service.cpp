@@ -138,6 +138,15 @@ void fail_if_serving() {
   _exit(1);
 }
 
+// The system kills such a child when the thread that forked it ends, so other threads' are spared.
+void end_children_with_this_thread() {
+  static thread_local bool is_this_thread = false;
+  is_this_thread = true;
+  pthread_atfork(nullptr, nullptr, [] {
+    if (std::exchange(is_this_thread, false)) prctl(PR_SET_PDEATHSIG, SIGKILL);
+  });
+}
+
 class Service {
  public:
   // A debugger or a sanitizer wants a crash for itself.
@@ -389,7 +398,7 @@ Reply serve_here(const Request& request) {
   // A plug-in is started once in a process, at one ISA.
   const std::string key = request.plugin + " at " + request.isa;
   if (!started) {
-    tie_children_to_this_process();
+    end_children_with_this_thread();
     std::atexit(fail_if_serving);
     std::at_quick_exit(fail_if_serving);
     started = {key, service.serve(request)};

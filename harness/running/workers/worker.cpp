@@ -150,7 +150,11 @@ Worker::Worker(std::vector<std::string> command, const std::string& plugin,
 
   command.insert(command.end(), {std::to_string(getpid()), plugin});
   process_ = spawn(command, environment, their_end.get(), page.get(), their_lifeline.get());
-  kill_when_closed(their_lifeline.get(), -process_);
+
+  // When our end closes, however this process ends, the system signals the worker's whole group.
+  fcntl(their_lifeline.get(), F_SETOWN, -process_);
+  fcntl(their_lifeline.get(), F_SETSIG, SIGKILL);
+  fcntl(their_lifeline.get(), F_SETFL, O_ASYNC);
 }
 
 // A worker that is left to exit runs its exit handlers, where profilers write their files.
