@@ -226,6 +226,22 @@ TEST(Changes, OneLayerStandsOutThoughWholeRunsDiffer) {
   EXPECT_LE(alarms(others_faster), 18);
 }
 
+TEST(Changes, NoLayerStandsOutWhereTheMachineSlowsThemUnevenly) {
+  const auto run_with = [](const std::vector<double>& factors) {
+    std::vector<Record> records;
+    for (const double factor : factors) {
+      records.push_back(timed_record(std::to_string(records.size()), std::vector(7, factor)));
+      records.back().timing->repetitions.assign(7, 1);
+    }
+    return run_of(records);
+  };
+  const auto usual = run_with(std::vector(9, 1.0));
+  const auto uneven = run_with({1.02, 1.03, 1.04, 1.05, 1.06, 1.1, 1.15, 1.19, 1.21});
+  const auto one_slower = run_with({1.02, 1.03, 1.04, 1.05, 1.06, 1.06, 1.06, 1.06, 1.21});
+  EXPECT_FALSE(compare_runs({&usual}, {&uneven}, {}).regressed());
+  EXPECT_TRUE(compare_runs({&usual}, {&one_slower}, {}).regressed());
+}
+
 TEST(Changes, RepeatedRunsMeasureTheNoise) {
   NoisyMachine machine;
   const auto regressed = [&](double factor, double run_noise) {

@@ -40,6 +40,14 @@ double squared_deviations(const std::vector<double>& values) {
   return sum;
 }
 
+// The standard deviation of a normal sample, from its quartiles, so that a few outliers do not
+// count.
+double robust_deviation(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  const std::size_t quarter = values.size() / 4;
+  return (values[values.size() - 1 - quarter] - values[quarter]) / 1.35;
+}
+
 // The mean of the middle three fifths, with Tukey and McLaughlin's error: one spoilt repetition
 // neither moves the estimate nor widens its interval.
 Shift trimmed_mean(std::vector<double> values) {
@@ -157,11 +165,12 @@ std::vector<Shift> relative_shifts(const std::vector<Shift>& layers) {
   // That the others became faster may be the build's doing. Only so much is put down to the
   // machine.
   const double shared = std::max(median(ratios), -kScatterOfARun * median(scatters));
+  const double uneven = std::max(kUnevenShare * std::abs(shared), robust_deviation(ratios));
   const double widening = std::sqrt(1 + std::numbers::pi / 2 / static_cast<double>(ratios.size()));
   for (std::size_t at = 0; at < layers.size(); ++at) {
     if (layers[at].own_error == 0) continue;
     shifts[at] = {layers[at].log_ratio - shared,
-                  std::hypot(widening * layers[at].own_error, kUnevenShare * shared), kMostFreedom};
+                  std::hypot(widening * layers[at].own_error, uneven), kMostFreedom};
   }
   return shifts;
 }
