@@ -128,8 +128,8 @@ Part matrix_part(const std::vector<Run>& runs) {
     row.push_back({row[1].text + ' ' + row[2].text});
     for (const auto& entry : by_type) row.back().text += ' ' + entry.first;
   }
-  std::ranges::stable_partition(section.rows,
-                                [](const auto& row) { return row[0].tone == Tone::bad; });
+  std::stable_partition(section.rows.begin(), section.rows.end(),
+                        [](const auto& row) { return row[0].tone == Tone::bad; });
   return {std::move(section)};
 }
 
