@@ -1,7 +1,6 @@
 """Imports a file of kernels in the worker, and finds a kernel's file from the user's process."""
 
 import importlib.util
-import inspect
 import os
 import re
 import sys
