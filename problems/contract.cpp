@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "problems/ops/problem.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

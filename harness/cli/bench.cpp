@@ -7,7 +7,7 @@
 
 #include "harness/cli/output.h"
 #include "harness/cli/regression.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 #include "reports/summaries/speed_table.h"
 #include "reports/summaries/table.h"
 

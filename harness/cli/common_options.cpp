@@ -14,7 +14,7 @@
 #include "harness/running/plugin_files.h"
 #include "problems/contract.h"
 #include "problems/ops/fields.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 #include "reports/records/output_file.h"
 
 namespace assay {

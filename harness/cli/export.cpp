@@ -9,7 +9,7 @@
 #include "harness/running/replay.h"
 #include "harness/session/recorder.h"
 #include "harness/session/share.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

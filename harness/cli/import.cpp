@@ -12,7 +12,7 @@
 #include "harness/importing/suite_writer.h"
 #include "harness/running/runner.h"
 #include "harness/suites/suite_limits.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

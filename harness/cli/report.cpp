@@ -11,7 +11,7 @@
 #include "harness/cli/command.h"
 #include "harness/suites/files.h"
 #include "harness/suites/input_error.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 #include "reports/rendering/formats.h"
 
 namespace assay {

@@ -7,8 +7,8 @@
 #include "harness/generating/drawing.h"
 #include "harness/generating/generators.h"
 #include "harness/suites/keys.h"
-#include "problems/ops/scalars.h"
 #include "problems/ops/signature.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "harness/suites/keys.h"
-#include "problems/ops/scalars.h"
 #include "problems/ops/signature.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

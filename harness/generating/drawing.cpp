@@ -4,7 +4,7 @@
 #include <array>
 
 #include "harness/suites/keys.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::drawing {
 namespace {

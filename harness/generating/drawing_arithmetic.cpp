@@ -2,7 +2,7 @@
 #include "harness/generating/drawing.h"
 #include "problems/ops/defaults.h"
 #include "problems/ops/fields.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::drawing {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "harness/generating/drawing.h"
 #include "problems/ops/extensions.h"
-#include "problems/ops/scalars.h"
 #include "problems/ops/side_tensors.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::drawing {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "harness/generating/drawing.h"
 #include "problems/ops/defaults.h"
-#include "problems/ops/scalars.h"
 #include "problems/ops/signature.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::drawing {
 namespace {

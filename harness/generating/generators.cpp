@@ -11,9 +11,9 @@
 #include "harness/suites/keys.h"
 #include "problems/ops/defaults.h"
 #include "problems/ops/extensions.h"
-#include "problems/ops/scalars.h"
 #include "problems/ops/signature.h"
-#include "problems/ops/words.h"
+#include "problems/ops/text/scalars.h"
+#include "problems/ops/text/words.h"
 
 namespace assay {
 namespace {

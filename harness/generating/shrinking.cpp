@@ -10,8 +10,8 @@
 
 #include "harness/suites/keys.h"
 #include "problems/ops/extensions.h"
-#include "problems/ops/scalars.h"
 #include "problems/ops/signature.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

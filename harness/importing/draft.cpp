@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "harness/importing/import_limits.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::importing {
 

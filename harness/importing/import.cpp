@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "harness/importing/onednn/descriptor.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::importing {
 namespace {

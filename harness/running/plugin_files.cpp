@@ -9,7 +9,7 @@
 
 #include "harness/running/runner.h"
 #include "problems/ops/fields.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

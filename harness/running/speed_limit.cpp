@@ -7,7 +7,7 @@
 #include <utility>
 #include <variant>
 
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

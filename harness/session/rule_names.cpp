@@ -8,7 +8,7 @@
 
 #include "harness/running/plugin_files.h"
 #include "problems/ops/fields.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

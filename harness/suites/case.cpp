@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "harness/suites/keys.h"
-#include "problems/ops/field_table.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/field_table.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

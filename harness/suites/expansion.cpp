@@ -7,7 +7,7 @@
 
 #include "harness/suites/data_file.h"
 #include "harness/suites/keys.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

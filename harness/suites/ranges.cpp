@@ -6,7 +6,7 @@
 
 #include "harness/suites/keys.h"
 #include "harness/suites/yaml.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

@@ -11,7 +11,7 @@
 #include "harness/suites/keys.h"
 #include "harness/suites/suite_file.h"
 #include "harness/suites/suite_limits.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

@@ -10,7 +10,7 @@
 #include "harness/suites/keys.h"
 #include "harness/suites/suite_limits.h"
 #include "problems/contract.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

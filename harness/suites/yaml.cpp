@@ -12,7 +12,7 @@
 
 #include "harness/suites/suite_limits.h"
 #include "problems/ops/fields.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

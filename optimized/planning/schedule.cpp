@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::optimized {
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <stdexcept>
 
-#include "problems/ops/geometry.h"
-#include "problems/ops/presets.h"
+#include "problems/ops/geometry/geometry.h"
+#include "problems/ops/text/presets.h"
 
 namespace assay {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "problems/ops/geometry.h"
+#include "problems/ops/geometry/geometry.h"
 #include "problems/ops/side_tensors.h"
 
 namespace assay {

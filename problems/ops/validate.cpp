@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "problems/ops/geometry.h"
+#include "problems/ops/geometry/geometry.h"
 #include "problems/ops/side_tensors.h"
 
 namespace assay {

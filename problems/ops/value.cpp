@@ -7,7 +7,7 @@
 #include <charconv>
 #include <utility>
 
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

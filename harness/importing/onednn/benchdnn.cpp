@@ -12,7 +12,7 @@
 #include "harness/importing/onednn/benchdnn_options.h"
 #include "harness/importing/text/command_line.h"
 #include "harness/suites/filter.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::importing {
 namespace {

@@ -7,7 +7,7 @@
 #include "harness/importing/onednn/primitive.h"
 #include "harness/importing/text/command_line.h"
 #include "problems/ops/fields.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::importing {
 namespace {

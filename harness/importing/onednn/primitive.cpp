@@ -8,7 +8,7 @@
 
 #include "harness/importing/matrix_product.h"
 #include "harness/importing/onednn/attributes.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::importing {
 namespace {

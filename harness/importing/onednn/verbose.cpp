@@ -5,7 +5,7 @@
 
 #include "harness/importing/formats.h"
 #include "harness/importing/onednn/primitive.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::importing {
 namespace {

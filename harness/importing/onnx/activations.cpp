@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "harness/importing/draft.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::importing {
 namespace {

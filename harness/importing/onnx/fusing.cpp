@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "harness/importing/onnx/activations.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::importing {
 namespace {

@@ -9,7 +9,7 @@
 #include "harness/importing/import_limits.h"
 #include "harness/importing/matrix_product.h"
 #include "harness/importing/onnx/operands.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::importing {
 namespace {

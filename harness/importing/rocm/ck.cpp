@@ -10,7 +10,7 @@
 
 #include "harness/importing/formats.h"
 #include "harness/importing/text/command_line.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::importing {
 namespace {

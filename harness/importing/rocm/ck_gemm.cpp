@@ -6,7 +6,7 @@
 #include "harness/importing/matrix_product.h"
 #include "harness/importing/rocm/ck.h"
 #include "harness/importing/side_tensors.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::importing {
 namespace {

@@ -10,7 +10,7 @@
 #include "harness/importing/formats.h"
 #include "harness/importing/matrix_product.h"
 #include "harness/importing/side_tensors.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::importing {
 

@@ -12,7 +12,7 @@
 #include "harness/importing/rocm/rocblas.h"
 #include "harness/suites/suite_limits.h"
 #include "harness/suites/yaml.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::importing {
 namespace {

@@ -7,7 +7,7 @@
 #include "harness/importing/import_limits.h"
 #include "harness/importing/text/call_counter.h"
 #include "harness/importing/text/command_line.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::importing {
 namespace {

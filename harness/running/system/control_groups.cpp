@@ -5,7 +5,7 @@
 #include <fstream>
 #include <vector>
 
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

@@ -18,7 +18,7 @@
 #include <utility>
 
 #include "harness/running/replay.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

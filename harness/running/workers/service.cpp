@@ -30,7 +30,7 @@
 #include "harness/running/workers/wire.h"
 #include "harness/timing/stopwatch.h"
 #include "problems/ops/fields.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

@@ -1,4 +1,4 @@
-#include "problems/ops/words.h"
+#include "problems/ops/text/words.h"
 
 #include <algorithm>
 

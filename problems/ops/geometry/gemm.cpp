@@ -3,7 +3,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "problems/ops/geometry.h"
+#include "problems/ops/geometry/geometry.h"
 
 namespace assay {
 namespace {

@@ -1,12 +1,12 @@
-#include "problems/ops/post_op_fields.h"
+#include "problems/ops/text/post_op_fields.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <string>
 
-#include "problems/ops/scalars.h"
 #include "problems/ops/side_tensors.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay {
 namespace {

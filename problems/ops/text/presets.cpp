@@ -1,9 +1,9 @@
-#include "problems/ops/presets.h"
+#include "problems/ops/text/presets.h"
 
 #include <array>
 #include <utility>
 
-#include "problems/ops/geometry.h"
+#include "problems/ops/geometry/geometry.h"
 
 namespace assay {
 namespace {

@@ -1,5 +1,5 @@
 // The geometry of ip, and what it shares with convolutions.
-#include "problems/ops/geometry.h"
+#include "problems/ops/geometry/geometry.h"
 
 namespace assay {
 

@@ -1,7 +1,7 @@
 // The geometry of conv, deconv and qlinearconv.
 #include <algorithm>
 
-#include "problems/ops/geometry.h"
+#include "problems/ops/geometry/geometry.h"
 
 namespace assay {
 namespace {

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "problems/ops/field_table.h"
 #include "problems/ops/signature.h"
+#include "problems/ops/text/field_table.h"
 
 namespace assay {
 

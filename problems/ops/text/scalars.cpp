@@ -1,4 +1,4 @@
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 #include <fmt/core.h>
 

@@ -2,7 +2,7 @@
 // points.
 #pragma once
 
-#include "problems/ops/field_table.h"
+#include "problems/ops/text/field_table.h"
 
 namespace assay {
 

@@ -1,9 +1,9 @@
 // The keys that say what is computed from the tensors, whatever the operator.
 #include <cctype>
 
-#include "problems/ops/geometry.h"
-#include "problems/ops/post_op_fields.h"
+#include "problems/ops/geometry/geometry.h"
 #include "problems/ops/side_tensors.h"
+#include "problems/ops/text/post_op_fields.h"
 
 namespace assay {
 namespace {

@@ -10,8 +10,8 @@
 
 #include "problems/ops/defaults.h"
 #include "problems/ops/fields.h"
-#include "problems/ops/scalars.h"
-#include "problems/ops/words.h"
+#include "problems/ops/text/scalars.h"
+#include "problems/ops/text/words.h"
 
 namespace assay {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "problems/ops/problem.h"
-#include "problems/ops/scalars.h"
+#include "problems/ops/text/scalars.h"
 
 namespace assay::words {
 
