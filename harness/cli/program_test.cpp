@@ -287,6 +287,7 @@ TEST_F(Program, InProcessRunsTheKernelInTheProgramItself) {
   EXPECT_EQ(shell("ulimit -c 0; exec assay check --in-process --backend ./mine.so" +
                   problems({kOverReads})),
             -SIGSEGV);
+  write("mine.env", "TEST_PLUGIN_RUNS_EXIT_HANDLERS=1");
   EXPECT_EQ(run("check --in-process" + problems({kExits})), 1);
   EXPECT_TRUE(has(read("err"), "the backend ended the process"));
   EXPECT_EQ(run("check --in-process --backend cpu" + problems({2})), 2);

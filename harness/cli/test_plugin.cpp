@@ -89,7 +89,8 @@ AssayStatus run(void* opaque, const AssayCall* call, AssayText* /*message*/) {
 
   if (plan.crashes) std::abort();
   if (plan.sleeps) usleep(50'000);
-  if (m == kExits) std::exit(0);
+  if (m == kExits && std::getenv("TEST_PLUGIN_RUNS_EXIT_HANDLERS") != nullptr) std::exit(0);
+  if (m == kExits) _exit(0);
   if (m == kChatters) std::puts("chatter");
   if (m == kOverReads) c[0] = static_cast<const volatile float*>(a)[m * k];
   if (m == kForks || m == kForksAndIsWrong) fork();
