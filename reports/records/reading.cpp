@@ -10,7 +10,6 @@
 #include <fstream>
 #include <numeric>
 #include <sstream>
-#include <utility>
 
 #include "reports/records/encoding.h"
 #include "reports/records/fields.h"
@@ -197,18 +196,25 @@ bool add_line(Results& results, Value line) {
   return is_first || word == "result";
 }
 
+// The file may be a pipe, so its first line cannot be read again.
+std::string whole_as_utf8(const std::string& first_line, std::istream& rest,
+                          const std::string& path) {
+  std::ostringstream bytes;
+  bytes << first_line << (rest.eof() ? "" : "\n") << rest.rdbuf();
+  const std::optional<std::string> text = to_utf8(bytes.str(), wide_encoding(first_line));
+  if (!text) throw ResultsError(path + ": this is not text, or it is cut short");
+  return *text;
+}
+
 void read_lines(std::istream& file, Results& results) {
   const std::string& path = results.path;
   Index end = 0, number = 0;
   for (std::string line; std::getline(file, line);) {
-    if (const char* encoding = ++number == 1 ? wide_encoding(line) : nullptr;
-        encoding != nullptr && !std::exchange(results.converted, true)) {
-      std::ostringstream bytes;
-      bytes << line << (file.eof() ? "" : "\n") << file.rdbuf();
-      const std::optional<std::string> text = to_utf8(bytes.str(), encoding);
-      if (!text) throw ResultsError(path + ": this is not text, or it is cut short");
-      std::istringstream lines(*text);
-      return read_lines(lines, results);
+    ++number;
+    if (number == 1 && !results.converted && wide_encoding(line) != nullptr) {
+      results.converted = true;
+      std::istringstream text(whole_as_utf8(line, file, path));
+      return read_lines(text, results);
     }
     end += std::ssize(line) + (file.eof() ? 0 : 1);
     if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
